@@ -1,0 +1,45 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import cv2
+import numpy as np
+import pytest
+
+from panokit.training.scenes import SCENE_KINDS, render_scene
+from panokit.training.scenes.backdrops import cut_patches
+from panokit.training.scenes.materials import BLACK
+from panokit.training.scenes.renderer import render
+from panokit.training.scenes.scene import Dice, Place, Scene, around
+
+TEXTURES = [np.random.default_rng(0).integers(0, 256, (192, 384, 3), dtype=np.uint8)]
+
+
+@pytest.mark.parametrize("kind", SCENE_KINDS)
+def test_a_seed_decides_the_picture_even_on_threads(kind: str) -> None:
+    with ThreadPoolExecutor(3) as pool:
+        first, again, other = pool.map(lambda seed: render_scene(kind, seed, 96, TEXTURES), [1, 1, 2])
+    assert first.shape == (48, 96, 3)
+    assert first.dtype == np.uint8
+    assert np.array_equal(first, again)
+    assert not np.array_equal(first, other)
+
+
+@pytest.mark.parametrize("kind", SCENE_KINDS)
+def test_every_width_shows_the_same_scene(kind: str) -> None:
+    small, large = (render_scene(kind, 3, width, []) for width in (192, 384))
+    shrunk = cv2.resize(large, (192, 96), interpolation=cv2.INTER_AREA)
+    assert np.abs(shrunk.astype(float) - small).mean() < 3
+
+
+def test_a_post_is_vertical_and_eye_level_is_the_middle_row() -> None:
+    scene = Scene(Dice(0), camera=(0.0, 0.0, 1.5))
+    Place(scene, 2.0, 0.0, 0.4).add(around(0.3), around(0.3), (-50, 1.5), BLACK)
+    pixels = render(scene, cut_patches(scene.dice, []), 256)[..., 1]
+    post = pixels < pixels.max() / 2
+    assert not post[:64].any()
+    assert post[64].any()
+    assert (post[64:110] == post[64]).all()
+
+
+def test_an_unknown_kind_is_refused() -> None:
+    with pytest.raises(ValueError, match="empty-room"):
+        render_scene("forest", 0, 64, [])
