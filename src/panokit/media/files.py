@@ -1,0 +1,156 @@
+"""Reading and writing pictures, in any format."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from panokit.errors import PanokitError
+from panokit.media.atomic import PathLike, naming, write_bytes
+from panokit.media.exif import Exif
+from panokit.media.format import PictureFile
+from panokit.media.jpeg import Jpeg
+from panokit.media.metadata import Metadata
+from panokit.media.photo import Photo
+from panokit.media.png import Png
+from panokit.media.thumbnails import thumbnails
+from panokit.sphere.pixels import MAX_WIDTH, check_size, colour_channels, white_level
+
+_FORMATS: tuple[type[PictureFile], ...] = (Jpeg, Png)
+_BY_SUFFIX = {suffix: format for format in _FORMATS for suffix in format.suffixes}
+_SIGNATURE_SIZE = max(len(format.signature) for format in _FORMATS)
+# For each EXIF orientation: whether to transpose, then the steps along rows and columns.
+_ORIENTATIONS = {
+    1: (False, 1, 1),
+    2: (False, 1, -1),
+    3: (False, -1, -1),
+    4: (False, -1, 1),
+    5: (True, 1, 1),
+    6: (True, 1, -1),
+    7: (True, -1, -1),
+    8: (True, -1, 1),
+}
+
+SUFFIXES = frozenset(_BY_SUFFIX)
+
+
+def read(path: PathLike, min_width: int | None = None) -> Photo:
+    """A picture of any shape. With `min_width`, a JPEG may come smaller, but at least that wide."""
+    with naming(path):
+        return _decoded(_parsed(path)[0], min_width)
+
+
+def read_panorama(path: PathLike, min_width: int | None = None) -> Photo:
+    """Like `read`, but anything other than a full sphere is refused before it is decoded."""
+    with naming(path):
+        file, _ = _parsed(path)
+        file.metadata.check_full_sphere()
+        check_size(*_shown_size(file))
+        return _decoded(file, min_width)
+
+
+def write(path: PathLike, photo: Photo | np.ndarray, *, quality: int | None = None) -> None:
+    """Create or replace a picture, in the format of its suffix. Floats are 0..1; `quality` is for JPEG."""
+    photo = photo if isinstance(photo, Photo) else Photo(photo)
+    with naming(path):
+        format = _format_for(path)
+        _check_writable(photo.pixels, quality)
+        height, width = photo.pixels.shape[:2]
+        metadata = _with_fitting_profile(photo).describing(width, height, thumbnails(photo))
+        if any(extra.depicts and extra.format != format.name for extra in metadata.extras):
+            metadata = metadata.without_depictions()  # or tags would point to pictures that stayed behind
+        data = format.encode(Photo(photo.pixels, replace(metadata, quality=quality or metadata.quality)))
+    write_bytes(path, data)
+
+
+def write_retagged(source: PathLike, target: PathLike, change: Callable[[Metadata], Metadata]) -> None:
+    """Copy a picture with its image data byte for byte, and its metadata passed through `change`."""
+    with naming(source):
+        file, data = _parsed(source)
+    with naming(target):
+        if not isinstance(file, _format_for(target)):
+            raise PanokitError(
+                f"must be a {file.name} like {source}, since the image data is copied as it is"
+            )
+    with naming(source):
+        metadata = change(file.metadata)
+        if metadata != file.metadata:
+            data = file.retagged(metadata.covering(*_shown_size(file)))
+    write_bytes(target, data)
+
+
+def same_format(source: PathLike, target: PathLike) -> bool:
+    """Whether the content of `source` is in the format that the suffix of `target` names."""
+    with naming(source):
+        return _format_of(source) is _BY_SUFFIX.get(Path(target).suffix.lower())
+
+
+def _format_of(path: PathLike) -> type[PictureFile]:
+    if Path(path).is_dir():
+        raise PanokitError("a folder, not a picture")
+    with Path(path).open("rb") as file:
+        start = file.read(_SIGNATURE_SIZE)
+    for format in _FORMATS:
+        if start.startswith(format.signature):
+            return format
+    names = " or ".join(format.name for format in _FORMATS)
+    raise PanokitError(f"not a {names} picture" if start else "the file is empty")
+
+
+def _format_for(path: PathLike) -> type[PictureFile]:
+    if format := _BY_SUFFIX.get(Path(path).suffix.lower()):
+        return format
+    raise PanokitError(f"the name must end in one of {', '.join(_BY_SUFFIX)}")
+
+
+def _parsed(path: PathLike) -> tuple[PictureFile, bytes]:
+    format = _format_of(path)
+    data = Path(path).read_bytes()
+    file = format(data)
+    _check_sides(*file.size)
+    return file, data
+
+
+def _decoded(file: PictureFile, min_width: int | None) -> Photo:
+    width, _ = _shown_size(file)
+    shrink = next((factor for factor in (8, 4, 2) if min_width and width // factor >= min_width), 1)
+    pixels, metadata = file.decode(shrink), file.metadata
+    orientation = Exif(metadata.exif).orientation
+    if orientation != 1:
+        is_transposed, row_step, col_step = _ORIENTATIONS[orientation]
+        pixels = np.ascontiguousarray(
+            (pixels.swapaxes(0, 1) if is_transposed else pixels)[::row_step, ::col_step]
+        )
+        metadata = metadata.without_depictions()
+    return Photo(pixels, _with_fitting_profile(Photo(pixels, metadata)))
+
+
+def _shown_size(file: PictureFile) -> tuple[int, int]:
+    is_transposed, _, _ = _ORIENTATIONS[Exif(file.metadata.exif).orientation]
+    return file.size[::-1] if is_transposed else file.size
+
+
+def _with_fitting_profile(photo: Photo) -> Metadata:
+    """A profile is for one colour space, which CMYK leaves when it is read and grey when it is restyled."""
+    metadata = photo.metadata
+    space = b"RGB " if photo.is_indexed or colour_channels(photo.pixels) == 3 else b"GRAY"
+    if metadata.icc[16:20] in {b"RGB ", b"GRAY", b"CMYK"} - {space}:
+        return replace(metadata, icc=b"").noting("ICC profile of another colour space")
+    return metadata
+
+
+def _check_writable(pixels: np.ndarray, quality: int | None) -> None:
+    if not isinstance(pixels, np.ndarray) or pixels.ndim not in (2, 3) or pixels.size == 0:
+        raise PanokitError("expected a photo, or a NumPy array of shape (H, W) or (H, W, C)")
+    white_level(pixels.dtype)
+    _check_sides(pixels.shape[1], pixels.shape[0])
+    if quality is not None and quality not in range(1, 101):
+        raise PanokitError(f"quality is a whole number from 1 to 100, not {quality}")
+
+
+def _check_sides(width: int, height: int) -> None:
+    if min(width, height) < 1:
+        raise PanokitError(f"damaged: its header says it is {width}x{height}")
+    if max(width, height) > MAX_WIDTH:
+        raise PanokitError(f"too large: it is {width}x{height}, and the limit is {MAX_WIDTH} pixels a side")

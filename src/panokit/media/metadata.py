@@ -1,0 +1,134 @@
+"""What a file says about its pixels, and how that follows them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from panokit.errors import PanokitError
+from panokit.media import coverage, photoshop, pose
+from panokit.media.exif import Exif
+from panokit.media.xmp import Xmp
+from panokit.sphere.rotations import rotation_angles, rotation_matrix, tilt_angles
+
+# XMP properties that hold, or point to, another picture of the scene; by how their names start.
+_DEPICTIONS = {
+    "gain map": ("hdrgm:", "HDRGainMap:"),
+    "depth map": ("GDepth:", "Device:"),
+    "XMP image": ("GImage:", "xmp:Thumbnails"),
+    "motion photo": ("GCamera:MotionPhoto", "GCamera:MicroVideo"),
+    "trailer": ("Container:",),
+}
+TRAILER = "trailer"
+
+
+class Extra(NamedTuple):
+    """A segment, chunk or trailer that is carried unread, to files of its own format."""
+
+    format: str
+    kind: str
+    data: bytes
+    depicts: str = ""  # what to call it, if it is only true of the original pixels
+
+
+@dataclass(frozen=True)
+class Metadata:
+    exif: bytes = field(default=b"", repr=False)  # from the TIFF header on
+    xmp: bytes = field(default=b"", repr=False)  # one packet, extensions included
+    icc: bytes = field(default=b"", repr=False)
+    iptc: bytes = field(default=b"", repr=False)  # as Photoshop image resources
+    comments: tuple[bytes, ...] = ()
+    extras: tuple[Extra, ...] = field(default=(), repr=False)
+    palette: bytes = field(default=b"", repr=False)  # RGBA for each index
+    quality: int | None = None
+    subsampling: str | None = None
+    dropped: tuple[str, ...] = ()
+
+    @property
+    def pose(self) -> tuple[float, float] | None:
+        """Pitch and roll as the tags have them. Zero may mean level or unknown."""
+        return pose.tilt(Exif(self.exif), Xmp(self.xmp))
+
+    @property
+    def is_label_map(self) -> bool:
+        return bool(self.palette)
+
+    def check_full_sphere(self) -> None:
+        if cause := coverage.objection(Xmp(self.xmp)):
+            raise PanokitError(cause)
+
+    def levelled(self, rotation: np.ndarray) -> "Metadata":
+        """For pixels that out(d) = in(rotation @ d) made level. The identity only zeroes the tags."""
+        return (self if _is_identity(rotation) else self.without_depictions()).posed(0, 0)
+
+    def turned(self, rotation: np.ndarray) -> "Metadata":
+        """For pixels turned by out(d) = in(rotation @ d).
+
+        A zero or absent tilt is unknown and stays so. Otherwise a viewer would undo a correction by hand.
+        """
+        if _is_identity(rotation):
+            return self
+        cleaned = self.without_depictions()
+        exif, xmp = Exif(cleaned.exif), Xmp(cleaned.xmp)
+        tilt = pose.tilt(exif, xmp) or (0, 0)
+        yaw, pitch, roll = rotation_angles(rotation_matrix(0, *tilt) @ rotation)
+        pose.shift_headings(exif, xmp, yaw)
+        pose.set_tilt(exif, xmp, *((pitch, roll) if any(tilt) else tilt), add_gpano=any(tilt))
+        return cleaned._with(exif, xmp)
+
+    def posed(self, pitch: float, roll: float) -> "Metadata":
+        """For unchanged pixels that have this tilt."""
+        exif, xmp = Exif(self.exif), Xmp(self.xmp)
+        pose.set_tilt(exif, xmp, *tilt_angles(rotation_matrix(0, pitch, roll)[2]))
+        return self._with(exif, xmp)
+
+    def restyled(self) -> "Metadata":
+        """For pixels that have new colours in the old places."""
+        return replace(self.without_depictions(), palette=b"")
+
+    def without_depictions(self) -> "Metadata":
+        """Without whatever else pictures the present pixels."""
+        xmp = Xmp(self.xmp)
+        names = [extra.depicts for extra in self.extras if extra.depicts]
+        names += [name for name, starts in _DEPICTIONS.items() if xmp.remove(starts)]
+        iptc = photoshop.without_thumbnails(self.iptc)
+        names += ["Photoshop thumbnail"] if iptc != self.iptc else []
+        extras = tuple(extra for extra in self.extras if not extra.depicts)
+        return replace(self, extras=extras, iptc=iptc)._with(Exif(self.exif), xmp).noting(*names)
+
+    def covering(self, width: int, height: int) -> "Metadata":
+        """With the GPano tags of a picture that is shown at this size."""
+        xmp = Xmp(self.xmp)
+        coverage.describe(xmp, width, height)
+        return self._with(Exif(self.exif), xmp)
+
+    def describing(self, width: int, height: int, thumbnails: Iterable[tuple[bytes, int, int]]) -> "Metadata":
+        """For newly encoded pixels, which are stored as they are shown."""
+        exif, xmp = Exif(self.exif), Xmp(self.xmp)
+        exif.set_upright_size(width, height)
+        exif.replace_thumbnail(thumbnails)
+        sizes = {"exif:PixelXDimension": width, "exif:PixelYDimension": height}
+        sizes |= {"tiff:ImageWidth": width, "tiff:ImageLength": height, "tiff:Orientation": 1}
+        for name, value in sizes.items():
+            xmp.update(name, value)
+        return self._with(exif, xmp).covering(width, height)
+
+    def noting(self, *dropped: str) -> "Metadata":
+        return replace(self, dropped=tuple(dict.fromkeys(self.dropped + dropped)))
+
+    def _with(self, exif: Exif, xmp: Xmp) -> "Metadata":
+        # What can't be parsed can't be updated, and a more forgiving reader might find the old pose in it.
+        damaged = [f"damaged {name}" for name, part in (("EXIF", exif.damaged), ("XMP", xmp.damaged)) if part]
+        return replace(self, exif=b"" if exif.damaged else bytes(exif.data), xmp=xmp.packet()).noting(
+            *damaged
+        )
+
+
+def trailer(format: str, data: bytes) -> list[Extra]:
+    """What follows the end of a picture. Unless it is padding, it may be a preview or a video."""
+    return [Extra(format, TRAILER, data, TRAILER if data.strip(b"\0\xff\r\n ") else "")] if data else []
+
+
+def _is_identity(rotation: np.ndarray) -> bool:
+    return np.allclose(rotation, np.eye(3), rtol=0, atol=1e-9)

@@ -1,0 +1,35 @@
+"""Pixels together with their metadata."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from panokit.media.metadata import Metadata
+from panokit.sphere.pixels import check_panorama
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    pixels: np.ndarray  # (H, W) grey or palette indices, or (H, W, C) grey and alpha, RGB or RGBA
+    metadata: Metadata = field(default_factory=Metadata)
+
+    @property
+    def is_indexed(self) -> bool:
+        return self.metadata.is_label_map and self.pixels.ndim == 2 and self.pixels.dtype == np.uint8
+
+    def colours(self) -> np.ndarray:
+        """RGB or RGBA for a picture with a palette, and otherwise the pixels themselves."""
+        if not self.is_indexed:
+            return self.pixels
+        table = self.palette(256)
+        return table[:, : 3 if table[:, 3].min() == 255 else 4].take(self.pixels, axis=0)
+
+    def palette(self, at_least: int) -> np.ndarray:
+        """(N, 4) RGBA. Indices past the end of the file's palette are black."""
+        padding = b"\0\0\0\xff" * (at_least - len(self.metadata.palette) // 4)
+        return np.frombuffer(self.metadata.palette + padding, np.uint8).reshape(-1, 4)
+
+    def check_full_sphere(self) -> None:
+        """Refuse a picture whose tags or shape say that it is not a whole equirectangular panorama."""
+        self.metadata.check_full_sphere()
+        check_panorama(self.pixels)

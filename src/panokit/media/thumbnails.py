@@ -1,0 +1,25 @@
+"""Small copies for EXIF."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from panokit.media.depth import as_uint8
+from panokit.media.jpeg import compressed
+from panokit.media.photo import Photo
+
+_SIDE = 160
+_SAMPLES = 4  # along each side of a thumbnail's pixel; reading every pixel would take far longer
+
+
+def thumbnails(photo: Photo) -> Iterator[tuple[bytes, int, int]]:
+    """Ever smaller (JPEG, width, height). No work is done until one is asked for."""
+    height, width = photo.pixels.shape[:2]
+    step = max(1, max(width, height) // (_SIDE * _SAMPLES))
+    sparse = as_uint8(Photo(photo.pixels[::step, ::step], photo.metadata).colours())
+    scale = min(1, _SIDE / max(width, height))
+    size = max(1, round(width * scale)), max(1, round(height * scale))
+    small = np.atleast_3d(cv2.resize(sparse, size, interpolation=cv2.INTER_AREA))
+    for quality in (80, 50, 20):
+        yield compressed(small, quality, "422"), *size
