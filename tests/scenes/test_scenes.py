@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 import pytest
 
-from panokit.training.scenes import SCENE_KINDS, render_scene
-from panokit.training.scenes.backdrops import cut_patches
-from panokit.training.scenes.materials import BLACK
-from panokit.training.scenes.renderer import render
-from panokit.training.scenes.scene import Dice, Place, Scene, around
+from panokit.scenes import SCENE_KINDS, render_scene
+from panokit.scenes.backdrops import cut_patches
+from panokit.scenes.materials import BLACK
+from panokit.scenes.renderer import render
+from panokit.scenes.scene import Dice, Place, Scene, around
 
 TEXTURES = [np.random.default_rng(0).integers(0, 256, (192, 384, 3), dtype=np.uint8)]
 

@@ -1,0 +1,3 @@
+from panokit.cli import main
+
+main()

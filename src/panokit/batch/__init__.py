@@ -1,0 +1,1 @@
+"""One file in, one result out, for any number of files."""

@@ -1,0 +1,66 @@
+"""Runs an operation over many files on threads. One file's failure never stops the others."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import cv2
+
+from panokit.batch.outcome import Outcome
+from panokit.batch.plan import Job
+from panokit.errors import PanokitError
+
+MAX_DEFAULT_WORKERS = 8  # each holds a picture and its result in memory
+
+
+@dataclass(frozen=True)
+class Work:
+    source: Path
+    do: Callable[[], Outcome]
+
+    def attempt(self) -> Outcome:
+        try:
+            return self.do()
+        except Exception as error:
+            return Outcome(self.source, "failed", error=_cause(error).removeprefix(f"{self.source}: "))
+
+
+def reading(operation: Callable[[Path], Outcome], sources: Iterable[Path]) -> list[Work]:
+    return [Work(source, partial(operation, source)) for source in sources]
+
+
+def writing(operation: Callable[[Path, Path], Outcome], jobs: Iterable[Job], overwrite: bool) -> list[Work]:
+    def guarded(job: Job) -> Outcome:
+        if os.path.lexists(job.target) and not overwrite:
+            raise PanokitError(f"{job.target} exists; use --overwrite to replace it")
+        return operation(job.source, job.target)
+
+    return [Work(job.source, partial(guarded, job)) for job in jobs]
+
+
+def run(works: Iterable[Work], workers: int | None = None) -> Iterator[Outcome]:
+    """Outcomes in the order given, with a bounded amount of work in flight."""
+    workers = workers or min(cv2.getNumThreads(), MAX_DEFAULT_WORKERS)
+    pool = ThreadPoolExecutor(workers)
+    pending: deque[Future[Outcome]] = deque()
+    try:
+        for work in works:
+            pending.append(pool.submit(work.attempt))
+            if len(pending) > 4 * workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, PanokitError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "out of memory; try --jobs 1"
+    return " ".join(f"{type(error).__name__}: {error}".split())

@@ -1,0 +1,47 @@
+"""The command line: parse, call, show. Commands import what they need when they run, so it starts fast."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from panokit.cli import demo, evaluate, pictures, train
+from panokit.cli.console import say
+from panokit.errors import PanokitError
+
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+for command in (demo.demo, pictures.tilt, pictures.level, pictures.restyle, pictures.rotate, pictures.styles):
+    app.command()(command)
+app.add_typer(train.app, name="train")
+app.add_typer(evaluate.app, name="eval")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"panokit {version('panokit')}")
+        raise typer.Exit
+
+
+@app.callback()
+def panokit(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Level and restyle 360° panoramas."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Exits with 0 when done, 1 when some file failed, and 2 on wrong usage."""
+    try:
+        app(arguments, prog_name="panokit")
+    except PanokitError as error:
+        say(f"error: {error}")
+        sys.exit(2)
+    except OSError as error:
+        say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+        sys.exit(1)

@@ -1,0 +1,19 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+Inputs = Annotated[
+    list[Path],
+    Argument(metavar="INPUT...", help="Panoramas, or folders of them.", show_default=False, readable=False),
+]
+Output = Annotated[Path, Option("--output", "-o", help="A file for one input file, otherwise a folder.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace existing outputs.")]
+Json = Annotated[bool, Option("--json", help="Print a line of JSON for each file.")]
+Leveller = Annotated[str, Option("--model", metavar="DIR", help="A leveller's model folder.")]
+Interpolation = Annotated[Literal["nearest", "linear", "cubic"], Option(help="Use nearest for label maps.")]
+Quality = Annotated[int | None, Option(min=1, max=100, help="JPEG quality.  [default: the input's]")]
+Jobs = Annotated[int | None, Option("--jobs", "-j", min=1, help="Files at once.  [default: cores, up to 8]")]
+Seed = Annotated[int, Option(min=0, help="Random seed.")]

@@ -1,0 +1,113 @@
+"""The commands that work on panoramas."""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+from typer import BadParameter, Option
+
+from panokit.cli.console import say
+from panokit.cli.options import Inputs, Interpolation, Jobs, Json, Leveller, Output, Overwrite, Quality
+
+
+def _finite(value: float | None) -> float | None:
+    if value is not None and not math.isfinite(value):
+        raise BadParameter("must be a finite number")
+    return value
+
+
+def tilt(inputs: Inputs, as_json: Json = False, model: Leveller = "leveller", jobs: Jobs = None) -> None:
+    """Estimate each panorama's pitch and roll, in degrees."""
+    from panokit.batch import operations, plan, runner
+    from panokit.cli import batches
+    from panokit.models.model import load_model
+
+    sources = [file for file, _ in plan.find_sources(inputs)]
+    load_model(model, "leveller")
+    works = runner.reading(operations.EstimateTilt(model), sources)
+    batches.run_batch(works, jobs, [batches.show_json if as_json else batches.show_tilt])
+
+
+def level(
+    inputs: Inputs,
+    output: Output,
+    pitch: Annotated[float | None, Option(callback=_finite, help="The known pitch, in degrees.")] = None,
+    roll: Annotated[float | None, Option(callback=_finite, help="The known roll, in degrees.")] = None,
+    from_tags: Annotated[bool, Option("--from-tags", help="Undo the pose in the file's tags.")] = False,
+    tags_only: Annotated[bool, Option("--tags-only", help="Write the pose and keep the pixels.")] = False,
+    force: Annotated[bool, Option("--force", help="Apply doubtful estimates too.")] = False,
+    report: Annotated[Path | None, Option(metavar="FILE", help="Save a line of JSON for each file.")] = None,
+    model: Leveller = "leveller",
+    interpolation: Interpolation = "cubic",
+    quality: Quality = None,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+    jobs: Jobs = None,
+) -> None:
+    """Make the horizon level. A picture whose tilt is in doubt is copied unchanged."""
+    from panokit.batch.operations import Level
+    from panokit.cli.batches import convert
+    from panokit.models.model import load_model
+    from panokit.upright.tilt import Tilt
+
+    known = None if pitch is None and roll is None else Tilt(pitch or 0.0, roll or 0.0)
+    if known and from_tags:
+        raise BadParameter("--from-tags can't be used with --pitch or --roll")
+    if not (known or from_tags):
+        load_model(model, "leveller")
+    operation = Level(model, known, from_tags, tags_only, force, interpolation, quality)
+    convert(operation, inputs, output, overwrite=overwrite, workers=jobs, as_json=as_json, report=report)
+
+
+def restyle(
+    inputs: Inputs,
+    output: Output,
+    style: Annotated[str, Option(help="A name from `panokit styles`, or a model folder.")] = "night",
+    seed: Annotated[int, Option(min=0, help="0 is the style's typical look; others vary it.")] = 0,
+    strength: Annotated[float, Option(min=0, max=1, callback=_finite, help="Fades the effect.")] = 1.0,
+    level: Annotated[bool, Option("--level", help="Level first.")] = False,
+    model: Leveller = "leveller",
+    quality: Quality = None,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+    jobs: Jobs = None,
+) -> None:
+    """Give level daylight panoramas another look."""
+    from panokit.batch.operations import Restyle
+    from panokit.cli.batches import convert
+    from panokit.models.model import load_model
+
+    if (info := load_model(style, "style").info).non_commercial:
+        say(f"{style}: {info.terms}")
+    if level:
+        load_model(model, "leveller")
+    operation = Restyle(style, seed, strength, model if level else None, quality)
+    convert(operation, inputs, output, overwrite=overwrite, workers=jobs, as_json=as_json)
+
+
+def rotate(
+    inputs: Inputs,
+    output: Output,
+    yaw: Annotated[float, Option(callback=_finite, help="Degrees to the right.")] = 0,
+    pitch: Annotated[float, Option(callback=_finite, help="Degrees up.")] = 0,
+    roll: Annotated[float, Option(callback=_finite, help="Degrees that the right side drops.")] = 0,
+    interpolation: Interpolation = "cubic",
+    quality: Quality = None,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+    jobs: Jobs = None,
+) -> None:
+    """Show what a camera turned by these angles would see."""
+    from panokit.batch.operations import Rotate
+    from panokit.cli.batches import convert
+
+    operation = Rotate(yaw, pitch, roll, interpolation, quality)
+    convert(operation, inputs, output, overwrite=overwrite, workers=jobs, as_json=as_json)
+
+
+def styles() -> None:
+    """List the shipped styles, with their terms."""
+    from panokit.models.model import shipped_models
+
+    for name, info in shipped_models("style").items():
+        print(f"{name}: {info.terms}")

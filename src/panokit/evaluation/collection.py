@@ -1,0 +1,129 @@
+"""Collections of pictures: a folder, or a CSV manifest that labels and credits its files."""
+
+import csv
+import io
+import zlib
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import TypeVar
+
+import cv2
+import numpy as np
+
+from panokit.batch.plan import pictures_in
+from panokit.errors import PanokitError
+from panokit.media import read_panorama
+from panokit.sphere.pixels import small_copy
+
+MANIFEST = "manifest.csv"
+SPLITS = {
+    "": "",
+    "train": "train",
+    "training": "train",
+    "val": "validation",
+    "valid": "validation",
+    "validation": "validation",
+    "test": "test",
+    "testing": "test",
+}
+COLUMN_ALIASES = {"condition": "light", "license": "licence"}
+Item = TypeVar("Item")
+Loaded = TypeVar("Loaded")
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: Path
+    group: str  # pictures of one place; a split never parts them
+    split: str = ""
+    scene: str = ""
+    light: str = ""
+    level: str = ""
+    licence: str = ""
+    author: str = ""
+
+    @property
+    def is_level(self) -> bool:
+        return self.level not in ("no", "false", "0")
+
+
+def read_collection(path: Path) -> list[Entry]:
+    """The pictures of a manifest or a folder. A manifest in or just above the folder supplies their labels."""
+    if path.is_file():
+        entries = _read_manifest(path)
+    elif path.is_dir():
+        entries = _listed_in_manifest(path.resolve()) or [_plain(file, path) for file in pictures_in(path)]
+    else:
+        raise PanokitError(f"{path}: no such file or folder")
+    if not entries:
+        raise PanokitError(f"{path}: no pictures")
+    return entries
+
+
+def hold_out(entries: list[Entry], share: float) -> tuple[list[Entry], list[Entry]]:
+    """Training and validation pictures, split by group within each kind of scene. Test pictures are neither."""
+    usable = [entry for entry in entries if entry.split != "test"]
+    held = {entry.group for entry in usable if entry.split == "validation"}
+    for scene in set() if held else {entry.scene for entry in usable}:
+        groups = {entry.group for entry in usable if entry.scene == scene}
+        shuffled = sorted(groups, key=lambda group: zlib.crc32(group.encode(errors="replace")))
+        held.update(shuffled[: min(round(share * len(groups)), len(groups) - 1)])
+    return [e for e in usable if e.group not in held], [e for e in usable if e.group in held]
+
+
+def load_panorama(entry: Entry, width: int) -> np.ndarray:
+    """(width / 2, width, 3) uint8."""
+    return cv2.convertScaleAbs(small_copy(read_panorama(entry.path, width).colours(), width), alpha=255)
+
+
+def on_all_cores(work: Callable[[Item], Loaded], items: Sequence[Item]) -> list[Loaded]:
+    with ThreadPoolExecutor(cv2.getNumThreads()) as pool:
+        return list(pool.map(work, items))
+
+
+def _plain(file: Path, folder: Path) -> Entry:
+    relative = file.relative_to(folder)
+    return Entry(file, relative.as_posix(), SPLITS.get(relative.parts[0].lower(), ""))
+
+
+def _listed_in_manifest(folder: Path) -> list[Entry]:
+    for parent in (folder, *folder.parents[:2]):
+        if (parent / MANIFEST).is_file():
+            return [entry for entry in _read_manifest(parent / MANIFEST) if entry.path.is_relative_to(folder)]
+    return []
+
+
+def _read_manifest(path: Path) -> list[Entry]:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        # The header holds nothing but names, so its commonest separator is the file's.
+        delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+        rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader if "".join(row).strip()]
+    except (OSError, UnicodeError, csv.Error) as error:
+        raise PanokitError(f"{path}: can't be read as a CSV manifest in UTF-8 ({error})") from error
+    header = [COLUMN_ALIASES.get(name.lower(), name.lower()) for name in rows[0][1]] if rows else []
+    if "file" not in header:
+        raise PanokitError(f"{path}: the first row must name the columns, and one of them `file`")
+    entries = []
+    for line, row in rows[1:]:
+        if any(row[len(header) :]):
+            raise PanokitError(f"{path}, line {line}: more cells than the header has columns")
+        entries.append(_entry(dict(zip(header, row, strict=False)), path, line))
+    return entries
+
+
+def _entry(row: dict[str, str], manifest: Path, line: int) -> Entry:
+    labels = {field.name: row.get(field.name, "") for field in fields(Entry) if field.name != "path"}
+    labels |= {name: labels[name].lower() for name in ("split", "scene", "light", "level")}
+    file = row.get("file", "").replace("\\", "/")
+    if not file:
+        raise PanokitError(f"{manifest}, line {line}: no file name")
+    if labels["split"] not in SPLITS:
+        raise PanokitError(
+            f"{manifest}, line {line}: split is train, validation or test, not {row['split']!r}"
+        )
+    labels |= {"split": SPLITS[labels["split"]], "group": labels["group"] or file}
+    return Entry(manifest.parent.resolve() / file, **labels)

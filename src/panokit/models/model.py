@@ -1,0 +1,73 @@
+"""Finding, opening and running a model folder. It holds data only, so opening one runs none of its code."""
+
+import os
+import threading
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from panokit.errors import PanokitError
+from panokit.models.info import GRAPH_FILE, INFO_FILE, PURPOSES, ModelInfo, Purpose
+
+SHIPPED = Path(__file__).parent / "shipped"
+ModelName = str | os.PathLike[str]
+
+_opening = threading.Lock()
+
+
+class Model:
+    def __init__(self, folder: Path) -> None:
+        import onnxruntime  # slow to import, and `rotate` needs no model
+
+        self.folder = folder
+        self.info = ModelInfo.load(folder)
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4
+        # The networks are small: callers get more from a thread per picture than from threads per layer.
+        options.intra_op_num_threads = 1
+        try:
+            self._session = onnxruntime.InferenceSession(
+                folder / GRAPH_FILE, options, providers=["CPUExecutionProvider"]
+            )
+        except Exception as error:  # ONNX Runtime's errors share no base class
+            raise PanokitError(f"{folder}: the network can't be loaded ({_one_line(error)})") from error
+
+    def run(self, picture: np.ndarray, **inputs: np.ndarray) -> list[np.ndarray]:
+        """The outputs for one (H, W, 3) float32 picture in 0..1, without their batch axis."""
+        inputs["picture"] = picture.transpose(2, 0, 1)
+        try:
+            outputs = self._session.run(None, {name: value[None] for name, value in inputs.items()})
+        except Exception as error:
+            raise PanokitError(f"{self.folder}: the network can't run ({_one_line(error)})") from error
+        if not all(np.isfinite(output).all() for output in outputs):
+            raise PanokitError(f"{self.folder}: the network's result is not a number; train it again")
+        return [output[0] for output in outputs]
+
+
+def shipped_models(purpose: Purpose) -> dict[str, ModelInfo]:
+    infos = {file.parent.name: ModelInfo.load(file.parent) for file in sorted(SHIPPED.glob(f"*/{INFO_FILE}"))}
+    return {name: info for name, info in infos.items() if PURPOSES[info.kind] == purpose}
+
+
+def load_model(name: ModelName, purpose: Purpose) -> Model:
+    """A shipped model by its name, or any other by its folder. Models stay loaded."""
+    shipped = shipped_models(purpose)
+    folder = SHIPPED / name if name in shipped else Path(name)
+    if not folder.is_dir():
+        raise PanokitError(f"{name}: neither a model folder nor a shipped {purpose} ({', '.join(shipped)})")
+    with _opening:
+        model = _opened(folder.resolve(), tuple(file.stat().st_mtime_ns for file in folder.glob("model.*")))
+    if PURPOSES[model.info.kind] != purpose:
+        raise PanokitError(f"{name}: this is a {PURPOSES[model.info.kind]}, not a {purpose}")
+    return model
+
+
+@lru_cache(maxsize=8)
+def _opened(folder: Path, modified: tuple[int, ...]) -> Model:
+    """`modified` is part of the key, so that a model trained again in place is read again."""
+    return Model(folder)
+
+
+def _one_line(error: Exception) -> str:
+    return " ".join(str(error).split())

@@ -1,0 +1,42 @@
+"""Pretrained feature extractors, from timm."""
+
+import logging
+from typing import Any, Self
+
+import timm
+import torch
+from torch import Tensor, nn
+
+from panokit.nn.layers import WrappedConv2d
+
+DEFAULT_BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
+
+
+class Backbone(nn.Module):
+    """(B, 3, H, W) in 0..1 to a list of feature maps. Stage n has stride 2 ** (n + 1) in most networks."""
+
+    mean: Tensor
+    std: Tensor
+
+    def __init__(
+        self, name: str, stages: tuple[int, ...], *, pretrained: bool, panoramic: bool, frozen: bool
+    ) -> None:
+        super().__init__()
+        # timm warns that the classifier's weights go unused, which is the intent.
+        logging.getLogger("timm").setLevel(logging.ERROR)
+        body: Any = timm.create_model(name, pretrained=pretrained, features_only=True, out_indices=stages)
+        self.body, self.frozen = body, frozen
+        self.channels: list[int] = body.feature_info.channels()
+        for statistic in ("mean", "std"):
+            self.register_buffer(statistic, torch.tensor(body.pretrained_cfg[statistic])[:, None, None])
+        for layer in body.modules():
+            if panoramic and type(layer) is nn.Conv2d:
+                layer.__class__ = WrappedConv2d  # keeps the pretrained weights and their names
+        self.requires_grad_(not frozen)
+        self.train()
+
+    def train(self, mode: bool = True) -> Self:
+        return super().train(mode and not self.frozen)
+
+    def forward(self, pictures: Tensor) -> list[Tensor]:
+        return self.body(((pictures - self.mean) / self.std).contiguous(memory_format=torch.channels_last))

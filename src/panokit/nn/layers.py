@@ -1,0 +1,49 @@
+"""Layers that know that a panorama has no edges."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+
+def wrap_columns(pictures: Tensor, margin: int) -> Tensor:
+    """(B, C, H, W) to (B, C, H, W + 2 margin), continued across the seam."""
+    return torch.cat([pictures[..., -margin:], pictures, pictures[..., :margin]], -1) if margin else pictures
+
+
+def pad_sphere(pictures: Tensor, margin: int) -> Tensor:
+    """(B, C, H, W) to (B, C, H + 2 margin, W + 2 margin), continued across the poles and the seam."""
+    top, bottom = (
+        rows.flip(-2).roll(pictures.shape[-1] // 2, -1)
+        for rows in (pictures[..., :margin, :], pictures[..., -margin:, :])
+    )
+    return wrap_columns(torch.cat([top, pictures, bottom], -2), margin)
+
+
+def upsample_sphere(features: Tensor, factor: int) -> Tensor:
+    """Bilinear enlargement with no seam."""
+    larger = F.interpolate(wrap_columns(features, 1), scale_factor=factor, mode="bilinear")
+    return larger[..., factor:-factor]
+
+
+class WrappedConv2d(nn.Conv2d):
+    """A convolution whose columns wrap around the seam. Rows are padded with zeros."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        rows, cols = map(int, self.padding)
+        return F.conv2d(
+            wrap_columns(input, cols),
+            self.weight,
+            self.bias,
+            self.stride,
+            (rows, 0),
+            self.dilation,
+            self.groups,
+        )
+
+
+def conv_block(inputs: int, outputs: int, kernel: int = 3) -> nn.Sequential:
+    return nn.Sequential(
+        WrappedConv2d(inputs, outputs, kernel, padding=kernel // 2, bias=False),
+        nn.BatchNorm2d(outputs),
+        nn.ReLU(inplace=True),
+    )

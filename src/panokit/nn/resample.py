@@ -1,0 +1,44 @@
+"""The resampler for tensors: batched, bilinear and differentiable."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from panokit.nn.layers import pad_sphere
+from panokit.sphere.projections import panorama_positions, panorama_rays, pinhole_rays
+
+
+def pixel_grid(width: int, height: int, device: torch.device | None = None) -> tuple[Tensor, Tensor]:
+    """(1, W) columns and (H, 1) rows."""
+    cols, rows = (torch.arange(count, dtype=torch.float32, device=device) for count in (width, height))
+    return cols[None], rows[:, None]
+
+
+def panorama_grid(width: int, height: int, device: torch.device | None = None) -> Tensor:
+    """The (H, W, 3) direction of every pixel."""
+    return panorama_rays(*pixel_grid(width, height, device), width, height)
+
+
+def transformed(rays: Tensor, matrices: Tensor) -> Tensor:
+    """(H, W, 3) or (B, H, W, 3) rays, each multiplied by its (B, 3, 3) matrix."""
+    return (rays.flatten(-3, -2) @ matrices.mT).unflatten(-2, rays.shape[-3:-1])
+
+
+def sample_sphere(pictures: Tensor, directions: Tensor) -> Tensor:
+    """(B, C, h, w): what (B, C, H, W) panoramas show along (B, h, w, 3) directions."""
+    height, width = pictures.shape[-2:]
+    cols, rows = panorama_positions(directions, width, height)
+    grid = torch.stack([(cols + 1) * (2 / (width + 1)) - 1, (rows + 1) * (2 / (height + 1)) - 1], -1)
+    return F.grid_sample(pad_sphere(pictures, 1), grid, padding_mode="border", align_corners=True)
+
+
+def turn(pictures: Tensor, rotations: Tensor, width: int | None = None) -> Tensor:
+    """out(d) = in(rotation @ d) for (B, 3, 3) rotations, at the same or another width."""
+    height, width = (width // 2, width) if width else pictures.shape[-2:]
+    return sample_sphere(pictures, transformed(panorama_grid(width, height, pictures.device), rotations))
+
+
+def pinhole_view(pictures: Tensor, rotations: Tensor, fov: Tensor, size: int) -> Tensor:
+    """(B, C, size, size) views from cameras with (B, 3, 3) poses, (B,) degrees wide."""
+    rays = pinhole_rays(*pixel_grid(size, size, pictures.device), size, size, fov[:, None, None])
+    return sample_sphere(pictures, transformed(rays, rotations))

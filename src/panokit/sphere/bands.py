@@ -1,0 +1,28 @@
+"""Work on a large picture in bands of rows, on every core."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+import cv2
+
+
+def in_bands(work: Callable[[slice], None], height: int, rows: int) -> None:
+    """Call `work` on each band. It follows `cv2.setNumThreads`, and the calling thread takes a share."""
+    bands = [slice(top, min(top + rows, height)) for top in range(0, height, rows)]
+    waiting, lock = iter(bands), threading.Lock()
+
+    def drain() -> None:
+        while True:
+            with lock:
+                band = next(waiting, None)
+            if band is None:
+                return
+            work(band)
+
+    helpers = min(cv2.getNumThreads(), len(bands)) - 1
+    with ThreadPoolExecutor(max(helpers, 1)) as pool:
+        shares = [pool.submit(drain) for _ in range(helpers)]
+        drain()
+        for share in shares:
+            share.result()

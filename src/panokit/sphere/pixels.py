@@ -1,0 +1,66 @@
+"""What counts as a panorama, and what its numbers mean."""
+
+import cv2
+import numpy as np
+
+from panokit.errors import PanokitError
+
+MAX_WIDTH = 32_512  # OpenCV samples from at most 32,767 columns, and windows need a margin
+ASPECT_TOLERANCE = 0.01  # cropping and resizing leave real files a few pixels off 2:1
+
+
+def is_panorama(width: int, height: int) -> bool:
+    return height >= 2 and abs(width - 2 * height) <= max(1, ASPECT_TOLERANCE * width)
+
+
+def check_size(width: int, height: int) -> None:
+    if not is_panorama(width, height):
+        raise PanokitError(f"not a 360° panorama: it is {width}x{height}, and a full sphere is 2:1")
+    if width > MAX_WIDTH:
+        raise PanokitError(f"too large: it is {width} pixels wide, and the limit is {MAX_WIDTH}")
+
+
+def check_panorama(pixels: np.ndarray) -> None:
+    if not isinstance(pixels, np.ndarray):
+        raise PanokitError(
+            f"expected a NumPy array or a photo from panokit.read, not {type(pixels).__name__}"
+        )
+    if pixels.ndim not in (2, 3) or pixels.size == 0 or pixels.dtype.kind not in "buif":
+        raise PanokitError(f"expected (H, W) or (H, W, C) real numbers, not {pixels.shape} {pixels.dtype}")
+    check_size(pixels.shape[1], pixels.shape[0])
+
+
+def colour_channels(pixels: np.ndarray) -> int:
+    """1 for grey and 3 for RGB. A further channel is alpha."""
+    channels = 1 if pixels.ndim == 2 else pixels.shape[2]
+    if channels > 4:
+        raise PanokitError(f"expected grey or RGB, with or without alpha, not {channels} channels")
+    return 1 if channels < 3 else 3
+
+
+def white_level(dtype: np.dtype) -> float:
+    if dtype.kind == "f":
+        return 1.0
+    if dtype.kind != "u" or dtype.itemsize > 2:
+        raise PanokitError(f"expected a picture of uint8, uint16 or float, not {dtype}")
+    return float(np.iinfo(dtype).max)
+
+
+def small_copy(pixels: np.ndarray, width: int, height: int | None = None) -> np.ndarray:
+    """A (height or width / 2, width, 3) float32 RGB copy in 0..1, which is how the models see any picture."""
+    colours, white = colour_channels(pixels), white_level(pixels.dtype)
+    if pixels.dtype.kind == "f":
+        pixels = np.nan_to_num(pixels.astype(np.float32), copy=False).clip(0, 1)
+    small = np.atleast_3d(resized(pixels, width, height))[..., :colours].astype(np.float32) / np.float32(
+        white
+    )
+    return small if colours == 3 else small.repeat(3, 2)
+
+
+def resized(pixels: np.ndarray, width: int, height: int | None = None) -> np.ndarray:
+    """The picture at (height or width / 2, width), averaged over each pixel's area."""
+    # Halving has a vectorised path in OpenCV that is many times faster than other ratios.
+    while pixels.shape[1] >= 2 * width and pixels.shape[0] % 2 == pixels.shape[1] % 2 == 0:
+        pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    method = cv2.INTER_AREA if pixels.shape[1] >= width else cv2.INTER_LINEAR
+    return cv2.resize(pixels, (width, height or width // 2), interpolation=method)

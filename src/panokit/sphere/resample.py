@@ -1,0 +1,112 @@
+"""The resampler for NumPy arrays: any projection of a panorama, tile by tile."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from panokit.errors import PanokitError
+from panokit.sphere.bands import in_bands
+from panokit.sphere.maps import tile_maps
+from panokit.sphere.projections import panorama_positions, panorama_rays, pinhole_rays
+from panokit.sphere.window import window
+
+Interpolation = Literal["nearest", "linear", "cubic"]
+Rays = Callable[[np.ndarray, np.ndarray], np.ndarray]  # output columns and rows to directions
+
+_KERNELS = {"nearest": cv2.INTER_NEAREST, "linear": cv2.INTER_LINEAR, "cubic": cv2.INTER_CUBIC}
+_OPENCV_DTYPES = tuple(map(np.dtype, (np.uint8, np.uint16, np.float32)))
+_OPENCV_CHANNELS = 4
+_TILE = 256  # a tile's map, source and result stay in the processor's cache
+_SMALL_TILE = 64
+
+
+def turn(
+    pixels: np.ndarray, rotation: np.ndarray, interpolation: Interpolation = "cubic", width: int | None = None
+) -> np.ndarray:
+    """The panorama out(d) = in(rotation @ d), at the same or another width."""
+    _check_interpolation(interpolation)
+    if width is None and (shift := _whole_pixel_yaw(rotation, pixels.shape[1])) is not None:
+        return np.roll(pixels, -shift, axis=1)
+    height, width = (width // 2, width) if width else pixels.shape[:2]
+    rays = partial(panorama_rays, width=width, height=height)
+    return resample(pixels, rays, (width, height), rotation, interpolation)
+
+
+def pinhole_view(
+    pixels: np.ndarray, rotation: np.ndarray, fov: float, size: tuple[int, int], interpolation: Interpolation
+) -> np.ndarray:
+    """What a pinhole camera with that pose sees, `fov` degrees wide and (width, height) in size."""
+    rays = partial(pinhole_rays, width=size[0], height=size[1], fov=fov)
+    return resample(pixels, rays, size, rotation, interpolation)
+
+
+def resample(
+    pixels: np.ndarray, rays: Rays, size: tuple[int, int], rotation: np.ndarray, interpolation: Interpolation
+) -> np.ndarray:
+    """A (width, height) picture whose pixels show the panorama along `rotation @ rays`."""
+    _check_interpolation(interpolation)
+    source = np.atleast_3d(pixels)
+    source_height, source_width, channels = source.shape
+    width, height = size
+    tile = _TILE if height >= _TILE else _SMALL_TILE
+    lefts = np.arange(0, width, tile)
+    limits = _limits(source, interpolation)
+    result = np.empty((height, width, channels), pixels.dtype)
+
+    def locate(cols: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return panorama_positions(rays(cols, rows) @ rotation.T, source_width, source_height)
+
+    def fill(band: slice) -> None:
+        corners = np.stack([lefts, np.full_like(lefts, band.start)], 1)
+        for left, tile_map in zip(lefts, tile_maps(locate, source_width, corners, tile), strict=True):
+            target = result[band, left : left + tile]
+            positions = tile_map.positions[:, : target.shape[0], : target.shape[1]]
+            _sample(window(source, *tile_map.bounds), positions, interpolation, limits, target)
+
+    in_bands(fill, height, tile)
+    return result.reshape(height, width, *pixels.shape[2:])
+
+
+def _whole_pixel_yaw(rotation: np.ndarray, width: int) -> int | None:
+    shift = np.arctan2(rotation[0, 1], rotation[0, 0]) * width / (2 * np.pi)
+    level = np.abs(rotation[2] - (0, 0, 1)).max() < 1e-12
+    return round(shift) if level and abs(shift - round(shift)) < 1e-4 else None
+
+
+def _check_interpolation(interpolation: str) -> None:
+    if interpolation not in _KERNELS:
+        raise PanokitError(f"interpolation is one of {', '.join(_KERNELS)}, not {interpolation!r}")
+
+
+def _limits(source: np.ndarray, interpolation: Interpolation) -> tuple[float, float] | None:
+    """The range to which cubic overshoot is cut, for dtypes whose own range doesn't do that."""
+    if interpolation != "cubic" or source.dtype in (np.uint8, np.uint16):
+        return None
+    return np.fmin.reduce(source, axis=None), np.fmax.reduce(source, axis=None)
+
+
+def _sample(
+    source: np.ndarray,
+    positions: np.ndarray,
+    interpolation: Interpolation,
+    limits: tuple[float, float] | None,
+    target: np.ndarray,
+) -> None:
+    cols, rows = positions
+    kernel = _KERNELS[interpolation]
+    if source.dtype in _OPENCV_DTYPES and source.shape[2] <= _OPENCV_CHANNELS:
+        cv2.remap(source, cols, rows, kernel, dst=target, borderMode=cv2.BORDER_REPLICATE)
+        if limits:
+            np.clip(target, *limits, out=target)
+    elif interpolation == "nearest":
+        target[:] = source[np.rint(rows).astype(np.intp), np.rint(cols).astype(np.intp)]
+    else:
+        for first in range(0, source.shape[2], _OPENCV_CHANNELS):
+            group = np.s_[..., first : first + _OPENCV_CHANNELS]
+            floats = source[group].astype(np.result_type(source.dtype.newbyteorder("="), np.float32))
+            values = np.atleast_3d(cv2.remap(floats, cols, rows, kernel, borderMode=cv2.BORDER_REPLICATE))
+            values = values.clip(*limits) if limits else values
+            target[group] = values if source.dtype.kind == "f" else np.rint(values)

@@ -1,0 +1,49 @@
+"""Rotations, and the up vectors that describe tilts."""
+
+import math
+
+import numpy as np
+
+from panokit.errors import PanokitError
+
+
+def rotation_matrix(yaw: float = 0, pitch: float = 0, roll: float = 0) -> np.ndarray:
+    """Rz(-yaw) Rx(pitch) Ry(roll), which takes directions from the camera's frame to the world's."""
+    if not all(map(math.isfinite, (yaw, pitch, roll))):
+        raise PanokitError(f"angles must be finite numbers, not yaw {yaw}, pitch {pitch}, roll {roll}")
+    angles = np.radians(np.array([yaw, pitch, roll], np.float64))
+    (cy, cp, cr), (sy, sp, sr) = np.cos(angles), np.sin(angles)
+    about_z = np.array([[cy, sy, 0], [-sy, cy, 0], [0, 0, 1]])
+    about_x = np.array([[1, 0, 0], [0, cp, -sp], [0, sp, cp]])
+    about_y = np.array([[cr, 0, sr], [0, 1, 0], [-sr, 0, cr]])
+    return about_z @ about_x @ about_y
+
+
+def rotation_angles(rotation: np.ndarray) -> tuple[float, float, float]:
+    """Yaw, pitch and roll of a rotation matrix. Looking straight up or down, roll is 0."""
+    pitch, roll = tilt_angles(rotation[2])
+    about_z = rotation @ rotation_matrix(0, pitch, roll).T
+    return math.degrees(math.atan2(about_z[0, 1], about_z[0, 0])), pitch, roll
+
+
+def tilt_angles(up: np.ndarray) -> tuple[float, float]:
+    """Pitch and roll of the camera that sees `up` in its own frame."""
+    x, y, z = map(float, up)
+    sideways = math.hypot(x, z)
+    roll = math.atan2(-x, z) if sideways > 1e-12 else 0.0
+    return math.degrees(math.atan2(y, sideways)) + 0.0, math.degrees(roll) + 0.0  # + 0.0 clears a minus zero
+
+
+def levelling_rotation(up: np.ndarray) -> np.ndarray:
+    """The turn that makes `up` the zenith and keeps the heading of the picture's centre."""
+    return rotation_matrix(0, *tilt_angles(up)).T
+
+
+def angle_between(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Degrees between (..., 3) vectors of any length."""
+    sine = np.linalg.norm(np.cross(first, second), axis=-1)
+    return np.degrees(np.arctan2(sine, np.sum(first * second, axis=-1)))
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30)

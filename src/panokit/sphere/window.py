@@ -1,0 +1,36 @@
+"""Rectangles of a panorama that may reach past its edges."""
+
+import numpy as np
+
+
+def window(pixels: np.ndarray, top: int, bottom: int, left: int, right: int) -> np.ndarray:
+    """pixels[top:bottom, left:right], continued around the sphere; a view where it lies inside.
+
+    Columns wrap at the seam. Rows carry on across a pole, half a turn away.
+    """
+    height, width = pixels.shape[:2]
+    strips = []
+    for lap, rows in _laps(top, bottom, height):
+        over_a_pole = lap % 2
+        source = (pixels[::-1] if over_a_pole else pixels)[rows]
+        shift = width // 2 * over_a_pole
+        strips.append(_joined([source[:, cols] for _, cols in _laps(left + shift, right + shift, width)], 1))
+    return _joined(strips, 0)
+
+
+def padded(pixels: np.ndarray, margin: int) -> np.ndarray:
+    """The whole panorama with `margin` pixels of its continuation on every side."""
+    height, width = pixels.shape[:2]
+    return window(pixels, -margin, height + margin, -margin, width + margin)
+
+
+def _laps(start: int, stop: int, period: int) -> list[tuple[int, slice]]:
+    """Cut start:stop at the multiples of `period`."""
+    return [
+        (lap, slice(max(start - lap * period, 0), stop - lap * period))
+        for lap in range(start // period, (stop - 1) // period + 1)
+    ]
+
+
+def _joined(parts: list[np.ndarray], axis: int) -> np.ndarray:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts, axis)

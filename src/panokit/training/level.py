@@ -1,0 +1,152 @@
+"""Training the leveller on level panoramas that are tilted at random."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from panokit.evaluation.collection import Entry, load_panorama
+from panokit.models.info import ModelInfo
+from panokit.nn import Leveller, turn
+from panokit.nn.losses import vote_loss
+from panokit.sphere.rotations import angle_between, levelling_rotation, rotation_matrix, unit
+from panokit.training.assessment import calibrate_and_measure
+from panokit.training.augment import mirrored_at_random, regraded, sometimes, uniform
+from panokit.training.level_data import LevelPictures
+from panokit.training.marks import with_camera_marks
+from panokit.training.settings import LevelSettings
+from panokit.training.task import Task, Update, contact_sheet
+from panokit.upright.network import OVERSAMPLING
+
+NEAR_LEVEL_SPREAD = 11  # degrees, of pitch and of roll
+MARKED_SHARE = 0.45
+SPLICED_SHARE = 0.25
+STRETCH = 0.25  # largest log factor
+REVIEW_LOOKS = 3
+SHEET_ROWS = 6
+
+
+class LevelTask(Task):
+    output_names = ("up", "error")
+    summary = "A leveller: it finds which way is up in a panorama at any tilt."
+    network: Leveller
+    settings: LevelSettings
+
+    def __init__(self, settings: LevelSettings, entries: list[Entry]) -> None:
+        super().__init__()
+        self.settings = settings
+        width = round(settings.width * OVERSAMPLING)
+        self.pictures = LevelPictures(entries, width, settings.validation_share, settings.rendered_scenes)
+        self.entries = self.pictures.entries
+        self.held = [load_panorama(entry, width) for entry in self.pictures.held or self.entries[:SHEET_ROWS]]
+        self.network = Leveller(settings.backbone, settings.pretrained)
+
+    def optimizers(self) -> dict[str, torch.optim.Optimizer]:
+        pretrained = set(self.network.backbone.parameters())
+        groups = [
+            {"params": list(self.network.backbone.parameters()), "lr": self.settings.learning_rate / 2},
+            {"params": [weight for weight in self.network.parameters() if weight not in pretrained]},
+        ]
+        return {
+            "leveller": torch.optim.AdamW(groups, self.settings.learning_rate, weight_decay=0.05, fused=True)
+        }
+
+    def updates(self, rng: np.random.Generator) -> Iterator[Update]:
+        pictures, truth = self._tilted_batch(rng)
+        with self.autocast():
+            votes = self.network.votes(pictures)
+            up, expected = self.network.join(votes)
+        chord = ((up - truth).square().sum(1) + 1e-6).sqrt()
+        error = (2 * (chord.detach() / 2).clamp(max=1).asin()).rad2deg()
+        yield (
+            "leveller",
+            {
+                "votes": vote_loss(votes, truth),
+                "up": 0.5 * (chord + 0.03).log().mean(),
+                "doubt": 0.05 * ((error / expected).square().log1p() * 1.5 + 2 * expected.log()).mean(),
+            },
+        )
+
+    def review(self, network: nn.Module) -> tuple[dict[str, float], np.ndarray]:
+        rng, figures = np.random.default_rng(0), {}
+        level = self.batch(self.held * -(-96 // len(self.held)))
+        for name, limit in (("25", 25), ("90", 90)):
+            poses = np.array(
+                [rotation_matrix(rng.uniform(0, 360), *rng.uniform(-limit, limit, 2)) for _ in level]
+            )
+            corrections = np.tile(np.eye(3), (len(level), 1, 1))
+            for _ in range(REVIEW_LOOKS):
+                seen = turn(level, self.tensor(poses @ corrections), self.settings.width)
+                up = (
+                    torch.cat([network(part)[0] for part in seen.split(self.settings.batch_size)])
+                    .cpu()
+                    .numpy()
+                )
+                corrections = corrections @ np.array([levelling_rotation(vector) for vector in up])
+            errors = angle_between(corrections[:, :, 2], poses[:, 2])
+            figures |= {f"median_{name}": np.median(errors), f"within_5_at_{name}": np.mean(errors < 5)}
+        worst = np.argsort(-errors)[:SHEET_ROWS]
+        before, after = (turn(level[worst], self.tensor(r[worst])) for r in (poses, poses @ corrections))
+        return {name: float(value) for name, value in figures.items()}, contact_sheet(before, after)
+
+    def describe(self, terms: str, non_commercial: bool) -> ModelInfo:
+        return ModelInfo("up", self.settings.width, terms, non_commercial)
+
+    def example_inputs(self) -> dict[str, Tensor]:
+        return {"picture": torch.rand(1, 3, self.settings.width // 2, self.settings.width)}
+
+    @property
+    def other_sources(self) -> str:
+        return f"{self.pictures.note} {super().other_sources}".strip()
+
+    def assess(self, folder: Path) -> str:
+        return calibrate_and_measure(folder, self.pictures, self.settings.calibration_trials)
+
+    def _tilted_batch(self, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
+        """(B, 3, H, W) pictures and their (B, 3) up vectors."""
+        count = self.settings.batch_size
+        poses = np.array([self._pose(rng) for _ in range(count)])
+        # Scaling the world's axes makes a new scene with the same gravity.
+        stretches = np.exp(rng.uniform(-STRETCH, STRETCH, (count, 3, 1)))
+        level = mirrored_at_random(self.batch([self._scene(rng) for _ in range(count)]))
+        pictures = turn(level, self.tensor(stretches * poses), self.settings.width)
+
+        marked = round(count * MARKED_SHARE)
+        mounts = self.tensor([_mount(rng, pose) for pose in poses])
+        pictures[:marked] = with_camera_marks(pictures[:marked], mounts[:marked])
+        pictures = regraded(pictures, 1.2)
+        pictures = torch.where(sometimes(pictures, 0.1), pictures.mean(1, keepdim=True), pictures)
+        dimming = torch.where(sometimes(pictures, 0.15), uniform(pictures, 0.25, 0.8), 1)
+        noise = torch.randn_like(pictures[:, :1]) * uniform(pictures, -0.02, 0.015).clamp(min=0)
+        return pictures * dimming + noise, self.tensor(poses[:, 2])
+
+    def _scene(self, rng: np.random.Generator) -> np.ndarray:
+        picture = self.pictures.draw(rng, self.settings.rendered_share)
+        if rng.random() < SPLICED_SHARE:
+            # Part of another place keeps the network from knowing whole pictures by heart.
+            cut = round(picture.shape[1] * rng.uniform(0.25, 0.5))
+            picture[:, :cut] = self.pictures.draw(rng, self.settings.rendered_share)[:, :cut]
+        return picture
+
+    def _pose(self, rng: np.random.Generator) -> np.ndarray:
+        if rng.random() < self.settings.any_rotation_share:
+            return _any_rotation(rng)
+        pitch, roll = rng.normal(0, NEAR_LEVEL_SPREAD, 2)
+        # A room on its head or its side has plumb lines too, and must not pass for level.
+        overturned = rng.choice([0, 180, 90], p=[0.76, 0.18, 0.06])
+        return rotation_matrix(rng.uniform(0, 360), overturned) @ rotation_matrix(
+            rng.uniform(0, 360), pitch, roll
+        )
+
+
+def _any_rotation(rng: np.random.Generator) -> np.ndarray:
+    return rotation_matrix(rng.uniform(0, 360)) @ levelling_rotation(unit(rng.normal(size=3))).T
+
+
+def _mount(rng: np.random.Generator, pose: np.ndarray) -> np.ndarray:
+    """The camera's frame, from the picture's: the same on a first look, and elsewhere on later ones."""
+    spin = rotation_matrix(rng.uniform(0, 360))
+    choices = [np.eye(3), rotation_matrix(0, *rng.normal(0, 15, 2)) @ pose, _any_rotation(rng)]
+    return spin @ choices[rng.choice(3, p=[0.35, 0.35, 0.3])]

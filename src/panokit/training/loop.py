@@ -1,0 +1,123 @@
+"""The one training loop: schedule, time budget, averaged weights, logs, checkpoints and exact resume."""
+
+import copy
+import math
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import torch
+from lightning_fabric import Fabric
+from torch.utils.tensorboard import SummaryWriter
+
+from panokit.errors import PanokitError
+from panokit.media import write
+from panokit.training.checkpoint import Position, load_checkpoint, save_checkpoint
+from panokit.training.settings import Settings
+from panokit.training.task import Task
+
+LOG_FOLDER = "logs"
+SAMPLE_FOLDER = "samples"
+WARM_UP = 0.03  # of the run
+LAST_RATE = 0.02  # of the first
+MAX_GRADIENT_NORM = 5.0
+LOG_EVERY = 25
+
+Reporter = Callable[[float, dict[str, float]], None]  # share done, and the figures of a checkpoint if any
+
+
+class Loop:
+    def __init__(self, task: Task, folder: Path) -> None:
+        self.task, self.folder, self.settings = task, folder, task.settings
+        self.fabric = _fabric(self.settings)
+        task.to(self.fabric.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        task.autocast = self.fabric.autocast
+        self.optimizers = task.optimizers()
+        self.average = copy.deepcopy(task.network).eval().requires_grad_(False)
+        self.position = Position()
+        self.state = {"task": task, "average": self.average, **self.optimizers}
+
+    def resume(self) -> None:
+        self.position = load_checkpoint(self.folder, self.state, self.task.fingerprint)
+
+    @property
+    def progress(self) -> float:
+        by_time = self.position.seconds / (60 * (self.settings.minutes or math.inf))
+        return min(max(self.position.step / self.settings.steps, by_time), 1.0)
+
+    def run(self, report: Reporter) -> None:
+        losses: dict[str, list[float]] = defaultdict(list)
+        with SummaryWriter(self.folder / LOG_FOLDER, purge_step=self.position.step + 1) as log:
+            while self.progress < 1:
+                started = time.monotonic()
+                for name, value in self._step().items():
+                    losses[name].append(value)
+                step = self.position.step + 1
+                figures = self._review(log, step) if step % self.settings.checkpoint_every == 0 else {}
+                self.position = Position(step, self.position.seconds + time.monotonic() - started)
+                if step % LOG_EVERY == 0 or self.progress == 1:
+                    for name in list(losses):
+                        log.add_scalar(f"loss/{name}", np.mean(losses.pop(name)), step)
+                if step % self.settings.checkpoint_every == 0 or self.progress == 1:
+                    save_checkpoint(self.folder, self.state, self.task.fingerprint, self.position)
+                report(self.progress, figures)
+            if self.position.step % self.settings.checkpoint_every:
+                report(1, self._review(log, self.position.step))
+
+    def _step(self) -> dict[str, float]:
+        # All randomness follows from the seed and the step, so a resumed run repeats the unbroken one.
+        rng = np.random.default_rng([self.settings.seed, self.position.step])
+        torch.manual_seed(rng.integers(2**63))
+        figures = {}
+        for name, terms in self.task.updates(rng):
+            optimizer = self.optimizers[name]
+            loss = torch.stack(list(terms.values())).sum()
+            if not loss.isfinite():
+                raise PanokitError(f"training diverged at step {self.position.step}; lower learning_rate")
+            optimizer.zero_grad()
+            self.fabric.backward(loss)
+            for group in optimizer.param_groups:
+                group["lr"] = group.setdefault("initial_lr", group["lr"]) * self._rate()
+            weights = [weight for group in optimizer.param_groups for weight in group["params"]]
+            torch.nn.utils.clip_grad_norm_(weights, MAX_GRADIENT_NORM)
+            optimizer.step()
+            figures |= {term: value.item() for term, value in terms.items()}
+        self._update_average()
+        return figures
+
+    def _rate(self) -> float:
+        if self.settings.schedule == "constant":
+            return 1.0
+        decay = LAST_RATE + (1 - LAST_RATE) * (1 + math.cos(math.pi * self.progress)) / 2
+        return min(0.1 + self.progress / WARM_UP, decay)
+
+    def _update_average(self) -> None:
+        # A short run must not be dominated by its first weights.
+        decay = min(self.settings.averaging, self.position.step / (self.position.step + 10))
+        current = self.task.network.state_dict()
+        for name, average in self.average.state_dict().items():
+            if average.is_floating_point():
+                average.lerp_(current[name], 1 - decay)
+
+    def _review(self, log: SummaryWriter, step: int) -> dict[str, float]:
+        with torch.no_grad():
+            figures, sheet = self.task.review(self.average)
+        for name, value in figures.items():
+            log.add_scalar(f"validation/{name}", value, step)
+        log.add_image("samples", sheet, step, dataformats="HWC")
+        write(self.folder / SAMPLE_FOLDER / f"{step:06}.jpg", sheet)
+        return {"step": step, **figures}
+
+
+def _fabric(settings: Settings) -> Fabric:
+    if settings.device == "cuda" and not torch.cuda.is_available():
+        raise PanokitError("no CUDA device was found; use --device cpu")
+    cuda = settings.device != "cpu" and torch.cuda.is_available()
+    # Without hardware for it, bfloat16 is several times slower than float32.
+    native = torch.cuda.is_bf16_supported(False) if cuda else torch.cpu._is_avx512_bf16_supported()
+    bfloat16 = native if settings.precision == "auto" else settings.precision == "bfloat16"
+    return Fabric(
+        accelerator="cuda" if cuda else "cpu", devices=1, precision="bf16-mixed" if bfloat16 else "32-true"
+    )

@@ -1,0 +1,138 @@
+"""Typed settings. A preset is overlaid by a TOML file, and that by the command line."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+import tomli_w
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+)
+
+from panokit.errors import PanokitError
+from panokit.nn.backbone import DEFAULT_BACKBONE
+
+Share = Annotated[float, Field(ge=0, lt=1)]
+Width = Annotated[int, Field(ge=128, multiple_of=64)]
+
+
+class Settings(BaseModel):
+    """What the loop needs, whatever it trains."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    presets: ClassVar[dict[str, dict[str, Any]]]  # the first is the default
+
+    seed: NonNegativeInt = 0
+    steps: PositiveInt
+    minutes: PositiveFloat | None = None  # the schedule is shortened to end by then
+    batch_size: PositiveInt
+    learning_rate: PositiveFloat
+    schedule: Literal["cosine", "constant"] = "cosine"
+    averaging: Share = 0.995  # decay of the running average of the weights, which is what is exported
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    checkpoint_every: PositiveInt = 250  # steps; validation and sample pictures come with each
+    validation_share: Share = 0.15  # of the groups, unless the manifest has a validation split
+    skip_licences: list[str] = []  # leave out pictures whose licence contains one of these
+    backbone: str = DEFAULT_BACKBONE
+    pretrained: bool = True
+
+    @classmethod
+    def resolve(cls, preset: str | None, file: Path | None, overrides: dict[str, Any]) -> Self:
+        preset = preset or next(iter(cls.presets))
+        if preset not in cls.presets:
+            raise PanokitError(f"no preset {preset!r}; choose from {', '.join(cls.presets)}")
+        try:
+            from_file = tomllib.loads(file.read_text(encoding="utf-8-sig")) if file else {}
+            return cls(**(cls.presets[preset] | from_file | overrides))
+        except ValidationError as error:
+            problems = (
+                f"{'.'.join(map(str, item['loc']))}: {item['msg'].lower()}" for item in error.errors()
+            )
+            raise PanokitError(f"bad setting {'; '.join(problems)}") from error
+        except (OSError, ValueError) as error:
+            raise PanokitError(f"{file}: can't be read as TOML ({error})") from error
+
+    def to_toml(self) -> str:
+        return tomli_w.dumps(self.model_dump(exclude_none=True))
+
+
+class LevelSettings(Settings):
+    presets = {"compact": {}, "quick": {"steps": 600, "rendered_scenes": 200}}
+
+    steps: PositiveInt = 6000
+    batch_size: PositiveInt = 24
+    learning_rate: PositiveFloat = 2e-3
+    checkpoint_every: PositiveInt = 500
+    width: Width = 256
+    rendered_scenes: NonNegativeInt = 2000
+    rendered_share: Share = 0.4  # of each batch
+    calibration_trials: PositiveInt = 300
+    any_rotation_share: Share = 0.3  # the rest are nearly level, as the later looks at a picture are
+
+
+class DirectSettings(Settings):
+    """The defaults are the paper's. It doesn't say how long it trained."""
+
+    _narrow: ClassVar[dict[str, Any]] = {
+        "width": 128,
+        "channels": 16,
+        "steps": 20_000,
+        "batch_size": 16,
+        "learning_rate": 2e-3,
+        "schedule": "cosine",
+        "averaging": 0.995,
+        "backbone": DEFAULT_BACKBONE,
+        "perceptual_stage": 1,
+        "field_weight": 4.0,
+        "tilts_per_picture": 0,
+        "rendered_scenes": 1000,
+    }
+    presets = {"narrow": _narrow, "narrow-directions": _narrow | {"field": "directions"}, "paper": {}}
+
+    steps: PositiveInt = 200_000
+    batch_size: PositiveInt = 8
+    learning_rate: PositiveFloat = 2e-4
+    schedule: Literal["cosine", "constant"] = "constant"
+    averaging: Share = 0.0
+    checkpoint_every: PositiveInt = 1000
+    test_share: Share = 0.15  # of the groups, unless the data has splits of its own
+    width: Width = 512
+    channels: Annotated[int, Field(ge=2, multiple_of=2)] = 32  # of the first stage; each later one doubles it
+    convolutions: Literal[1, 2] = 2  # in each stage of the encoder
+    field: Literal["grid", "directions"] = "grid"
+    backbone: str = "vgg19.tv_in1k"  # of the perceptual loss
+    perceptual_stage: int = -1
+    perceptual_weight: NonNegativeFloat = 0.1
+    field_weight: NonNegativeFloat = 0.0  # L1 loss against the true field
+    tilts_per_picture: NonNegativeInt = 5  # 0 draws a new tilt, heading and colour every time
+    rendered_scenes: NonNegativeInt = 0
+    rendered_share: Share = 0.3
+    calibration_trials: PositiveInt = 300
+
+
+class StyleSettings(Settings):
+    presets = {"compact": {}, "night": {"look": "night", "skip_licences": ["-SA", "-NC"]}}
+
+    steps: PositiveInt = 2000
+    batch_size: PositiveInt = 3
+    learning_rate: PositiveFloat = 1e-3
+    averaging: Share = 0.99
+    validation_share: Share = 0.08
+    width: Width = 384
+    look: str | None = None  # which light or condition of the photos' manifest to learn
+    skip_scenes: list[str] = ["indoor", "aerial"]
+    views: PositiveInt = 3  # that the critic sees of each panorama
+    view_size: Annotated[int, Field(ge=64)] = 96
+    variety: NonNegativeFloat = 0.5  # how far seeds stray from the mean look; 1 is the photos' own spread
+    look_weight: NonNegativeFloat = 4.0
+    structure_weight: NonNegativeFloat = 3.0
+    smoothness_weight: NonNegativeFloat = 10.0
+    light_weight: NonNegativeFloat = 2.0

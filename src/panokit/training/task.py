@@ -1,0 +1,78 @@
+"""What the loop needs to know about a kind of model."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import timm
+import torch
+from torch import Tensor, nn
+
+from panokit.models.info import ModelInfo
+from panokit.training.settings import Settings
+from panokit.evaluation.collection import Entry
+
+Update = tuple[str, dict[str, Tensor]]  # an optimizer's name, and the terms of the loss that it lowers
+FREE_ON_RESUME = {"steps", "minutes", "device", "precision", "checkpoint_every"}
+
+
+class Task(nn.Module, ABC):
+    network: nn.Module  # what is exported
+    output_names: tuple[str, ...]
+    summary: str  # for the card
+    settings: Settings
+    entries: list[Entry]  # every picture that is learnt from, for the credits
+    autocast: Callable[[], AbstractContextManager[Any]] = nullcontext  # for networks; geometry needs float32
+
+    @abstractmethod
+    def optimizers(self) -> dict[str, torch.optim.Optimizer]: ...
+
+    @abstractmethod
+    def updates(self, rng: np.random.Generator) -> Iterator[Update]:
+        """One step. Each update is applied before the next is asked for."""
+
+    @abstractmethod
+    def review(self, network: nn.Module) -> tuple[dict[str, float], np.ndarray]:
+        """Validation figures and a sheet of sample pictures."""
+
+    @abstractmethod
+    def describe(self, terms: str, non_commercial: bool) -> ModelInfo: ...
+
+    @abstractmethod
+    def example_inputs(self) -> dict[str, Tensor]: ...
+
+    @abstractmethod
+    def assess(self, folder: Path) -> str:
+        """Measure the exported model, calibrate it if need be, and return the figures for its card."""
+
+    @property
+    def other_sources(self) -> str:
+        """For the card: what the model learnt from besides `entries`."""
+        if not self.settings.pretrained:
+            return "No pretrained weights were used."
+        licence = timm.get_pretrained_cfg_value(self.settings.backbone, "license") or "see its own card"
+        return f"The pretrained backbone is timm's `{self.settings.backbone}` (licence: {licence})."
+
+    @property
+    def fingerprint(self) -> dict[str, Any]:
+        """What must be the same for a run to resume."""
+        names = "\n".join(entry.path.name for entry in self.entries).encode(errors="replace")
+        return self.settings.model_dump(exclude=FREE_ON_RESUME) | {"data": hashlib.sha256(names).hexdigest()}
+
+    def tensor(self, values: Any) -> Tensor:
+        device = next(self.network.parameters()).device
+        return torch.as_tensor(np.asarray(values), device=device).float()
+
+    def batch(self, pictures: Sequence[np.ndarray]) -> Tensor:
+        """(H, W, 3) uint8 pictures as one (B, 3, H, W) tensor in 0..1."""
+        return self.tensor(pictures).permute(0, 3, 1, 2) / 255
+
+
+def contact_sheet(*columns: Tensor) -> np.ndarray:
+    """(B, 3, H, W) batches side by side, as one uint8 picture."""
+    rows = torch.cat(columns, -1).clamp(0, 1).permute(0, 2, 3, 1).flatten(0, 1)
+    return (rows * 255).round().byte().cpu().numpy()

@@ -1,0 +1,65 @@
+"""Straight lines in a panorama, as arcs of great circles."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from panokit.sphere.projections import pinhole_rays
+from panokit.sphere.resample import pinhole_view
+from panokit.sphere.rotations import rotation_matrix, unit
+from panokit.sphere.window import padded
+
+FACES = [rotation_matrix(yaw) for yaw in (0, 90, 180, 270)] + [
+    rotation_matrix(0, pitch) for pitch in (90, -90)
+]
+FACE_FOV = 96
+FACE_SHARE = 0.375  # a face's side over the panorama's width, which about keeps the pixel density
+SHORTEST = 7  # pixels of the panorama
+
+
+@dataclass(frozen=True)
+class Lines:
+    normals: np.ndarray  # (N, 3) of the planes through the camera and each line
+    middles: np.ndarray  # (N, 3) unit directions
+    lengths: np.ndarray  # (N,) degrees
+    pixel: float  # degrees
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def __getitem__(self, which: np.ndarray) -> "Lines":
+        return Lines(self.normals[which], self.middles[which], self.lengths[which], self.pixel)
+
+    def longest(self, count: int) -> "Lines":
+        return self[np.argsort(-self.lengths)[:count]]
+
+
+def find_lines(picture: np.ndarray, rotation: np.ndarray) -> Lines:
+    """Lines of an (H, W, 3) float picture, in its frame, seen on the faces of a cube turned by `rotation`."""
+    width = picture.shape[1]
+    grey, side = _even_contrast(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)), round(width * FACE_SHARE)
+    detector = cv2.createLineSegmentDetector(cv2.LSD_REFINE_STD, scale=0.8)
+    ends = [np.empty((0, 2, 3))]
+    for face in FACES:
+        found = detector.detect(pinhole_view(grey, rotation @ face, FACE_FOV, (side, side), "cubic"))[0]
+        if found is not None:
+            points = found.reshape(-1, 2, 2).astype(np.float64)
+            rays = pinhole_rays(points[..., 0], points[..., 1], side, side, FACE_FOV)
+            ends.append(unit(rays) @ (rotation @ face).T)
+    first, last = np.concatenate(ends).transpose(1, 0, 2)
+    lengths = np.degrees(2 * np.arcsin(np.linalg.norm(first - last, axis=1) / 2))
+    lines = Lines(unit(np.cross(first, last)), unit(first + last), lengths, 360 / width)
+    return lines[lengths >= SHORTEST * lines.pixel]
+
+
+def _even_contrast(grey: np.ndarray) -> np.ndarray:
+    """uint8, with faint edges lifted: a white room's corners and a dark street's are only a few levels deep."""
+    reach = math.ceil(grey.shape[1] / 50)
+
+    def local_mean(values: np.ndarray) -> np.ndarray:
+        return cv2.blur(padded(values, reach), (2 * reach + 1,) * 2)[reach:-reach, reach:-reach]
+
+    detail = grey - local_mean(grey)
+    return (detail / (local_mean(np.abs(detail)) + 0.02) * 32 + 128.5).clip(0, 255).astype(np.uint8)

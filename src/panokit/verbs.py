@@ -1,0 +1,101 @@
+"""What users call. Each verb takes an array or a photo, and returns the same kind."""
+
+import warnings
+from numbers import Integral
+from typing import TypeVar
+
+import numpy as np
+
+from panokit.errors import PanokitError, UnsureTiltWarning
+from panokit.media import Photo
+from panokit.models.model import ModelName, load_model
+from panokit.sphere.pixels import check_panorama
+from panokit.sphere.resample import Interpolation, turn
+from panokit.sphere.rotations import rotation_matrix
+from panokit.style.lighting import find_lighting, relight
+from panokit.upright.estimate import find_tilt
+from panokit.upright.tilt import Tilt
+
+Picture = TypeVar("Picture", np.ndarray, Photo)
+DEFAULT_LEVELLER = "leveller"
+
+
+def rotate(
+    picture: Picture,
+    yaw: float = 0,
+    pitch: float = 0,
+    roll: float = 0,
+    interpolation: Interpolation = "cubic",
+) -> Picture:
+    """What a camera turned right by `yaw`, up by `pitch` and clockwise by `roll` degrees would see."""
+    rotation = rotation_matrix(yaw, pitch, roll)
+    pixels = _turned(picture, rotation, interpolation)
+    return Photo(pixels, picture.metadata.turned(rotation)) if isinstance(picture, Photo) else pixels
+
+
+def estimate_tilt(picture: np.ndarray | Photo, *, model: ModelName = DEFAULT_LEVELLER) -> Tilt:
+    """The camera's pitch and roll, from the pixels alone."""
+    return find_tilt(_colours(picture), load_model(model, "leveller"))
+
+
+def level(
+    picture: Picture,
+    tilt: Tilt | None = None,
+    *,
+    model: ModelName = DEFAULT_LEVELLER,
+    force: bool = False,
+    interpolation: Interpolation = "cubic",
+) -> Picture:
+    """The panorama with its horizon level and the heading of its centre kept.
+
+    A given `tilt` is always applied. An estimated one is not if it is negligible, nor if it is doubtful, unless
+    `force` is set; a doubtful one raises an `UnsureTiltWarning`.
+    """
+    if tilt is None:
+        tilt = estimate_tilt(picture, model=model)
+        if not (tilt.sure or force):
+            message = f"left unchanged: a tilt of {tilt.angle:.1f}° ± {tilt.uncertainty:.1f}° is too doubtful"
+            warnings.warn(message, UnsureTiltWarning, stacklevel=2)
+            return (
+                Photo(picture.pixels.copy(), picture.metadata)
+                if isinstance(picture, Photo)
+                else picture.copy()
+            )
+        tilt = Tilt(0, 0) if tilt.negligible else tilt
+    elif not isinstance(tilt, Tilt):
+        raise PanokitError(f"expected a panokit.Tilt(pitch, roll), not {tilt!r}")
+    rotation = tilt.rotation.T
+    pixels = _turned(picture, rotation, interpolation)
+    return Photo(pixels, picture.metadata.levelled(rotation)) if isinstance(picture, Photo) else pixels
+
+
+def restyle(picture: Picture, style: ModelName = "night", *, seed: int = 0, strength: float = 1.0) -> Picture:
+    """A level daylight panorama in a shipped style, or in the one in a model folder.
+
+    Seed 0 gives the style's typical look and others vary it. `strength` fades from the original (0) to it (1).
+    """
+    if not 0 <= strength <= 1:
+        raise PanokitError(f"strength is from 0 to 1, not {strength}")
+    if not isinstance(seed, Integral) or seed < 0:
+        raise PanokitError(f"the seed is a whole number from 0 up, not {seed!r}")
+    colours = _colours(picture)
+    pixels = relight(colours, find_lighting(colours, load_model(style, "style"), seed).faded(strength))
+    return Photo(pixels, picture.metadata.restyled()) if isinstance(picture, Photo) else pixels
+
+
+def _turned(picture: np.ndarray | Photo, rotation: np.ndarray, interpolation: Interpolation) -> np.ndarray:
+    _check(picture)
+    if isinstance(picture, Photo):
+        return turn(picture.pixels, rotation, "nearest" if picture.metadata.is_label_map else interpolation)
+    return turn(picture, rotation, interpolation)
+
+
+def _colours(picture: np.ndarray | Photo) -> np.ndarray:
+    _check(picture)
+    return picture.colours() if isinstance(picture, Photo) else picture
+
+
+def _check(picture: np.ndarray | Photo) -> None:
+    check_panorama(picture.pixels if isinstance(picture, Photo) else picture)
+    if isinstance(picture, Photo):
+        picture.check_full_sphere()
