@@ -1,4 +1,4 @@
-"""Rendered level panoramas of rooms and streets, whose gravity is exact."""
+"""Rendered level panoramas of rooms, streets and landscapes, whose gravity is exact."""
 
 from collections.abc import Sequence
 
@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .backdrops import cut_patches
+from .landscape import render_landscape
 from .renderer import render
 from .rooms import build_room
 from .scene import Dice
@@ -13,7 +14,7 @@ from .streets import build_street
 
 __all__ = ["SCENE_KINDS", "render_scene"]
 
-SCENE_KINDS = ("empty-room", "furnished-room", "street")
+SCENE_KINDS = ("empty-room", "furnished-room", "street", "landscape")
 
 
 def render_scene(
@@ -29,6 +30,8 @@ def render_scene(
     if width < 16:
         raise ValueError(f"A scene must be at least 16 pixels wide, not {width}.")
     dice = Dice(f"{kind} {seed}")
+    if kind == "landscape":
+        return render_landscape(dice, textures, width)
     scene = (
         build_street(dice, textures)
         if kind == "street"

@@ -56,7 +56,7 @@ def _blueness_above(picture: NDArray[np.uint8]) -> float:
 
 
 def _noise(dice: Dice, rows: int, columns: int) -> NDArray[np.float32]:
-    return np.random.default_rng(dice.getrandbits(32)).random((rows, columns), np.float32)
+    return dice.arrays().random((rows, columns), np.float32)
 
 
 def _painted_sky(dice: Dice, overcast: bool, width: int = 256) -> NDArray[np.float32]:

@@ -17,14 +17,14 @@ EDGE_CONTRAST = 0.08
 METERING_WIDTH = 48
 SUBPIXELS = ((-0.125, -0.375), (0.375, -0.125), (0.125, 0.375), (-0.375, 0.125))
 
-_directions = lru_cache(maxsize=4)(panorama_directions)
+pixel_directions = lru_cache(maxsize=4)(panorama_directions)
 
 
 def render(scene: Scene, patches: NDArray[np.float32], width: int) -> NDArray[np.uint8]:
     """The scene as a level panorama with a random heading, (width // 2, width, 3)."""
     stage, heading = _stage(scene, patches), scene.dice.uniform(0, math.tau)
     # Metering on a copy of fixed size gives every width the same exposure.
-    return _develop(_expose(stage, heading, width), _expose(stage, heading, METERING_WIDTH), scene.dice)
+    return develop(_expose(stage, heading, width), _expose(stage, heading, METERING_WIDTH), scene.dice)
 
 
 def _stage(scene: Scene, patches: NDArray[np.float32]) -> Stage:
@@ -54,7 +54,7 @@ def _stage(scene: Scene, patches: NDArray[np.float32]) -> Stage:
 
 def _expose(stage: Stage, heading: float, width: int) -> NDArray[np.float32]:
     stage = stage._replace(pixel_angle=math.tau / width)
-    directions = _directions(width, width // 2)
+    directions = pixel_directions(width, width // 2)
     light = np.zeros(directions.shape, np.float32)
     _cast_rays(stage, directions, heading, np.ones(light.shape[:2], np.bool_), np.zeros((1, 2)), light)
     if width > METERING_WIDTH:
@@ -92,7 +92,7 @@ def _cast_rays(
                 light[row, column, channel] = total[channel]
 
 
-def _develop(light: NDArray[np.float32], meter: NDArray[np.float32], dice: Dice) -> NDArray[np.uint8]:
+def develop(light: NDArray[np.float32], meter: NDArray[np.float32], dice: Dice) -> NDArray[np.uint8]:
     typical = np.exp(np.log(meter[3:-3] + 1e-3).mean(axis=(0, 1)))
     warmth, green = dice.gauss(0.03, 0.08), dice.gauss(0, 0.015)
     balance = (typical.mean() / typical) ** dice.uniform(0, 0.5) * np.exp([warmth, green, -warmth])

@@ -49,6 +49,9 @@ class Dice(Random):
     def scale(self, low: float, high: float) -> float:
         return low * math.pow(high / low, self.random())
 
+    def arrays(self) -> np.random.Generator:
+        return np.random.default_rng(self.getrandbits(32))
+
 
 @dataclass
 class Scene:

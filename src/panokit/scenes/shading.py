@@ -35,7 +35,7 @@ class Stage(NamedTuple):
 
 
 @compiled
-def _sample(picture: NDArray[np.float32], column: float, row: float) -> Vector:
+def sample(picture: NDArray[np.float32], column: float, row: float) -> Vector:
     row = min(max(row, 0.0), picture.shape[0] - 1.001)
     i, j = int(row), math.floor(column)
     down, right = row - i, column - j
@@ -51,7 +51,7 @@ def _sample(picture: NDArray[np.float32], column: float, row: float) -> Vector:
 def backdrop_colour(backdrop: NDArray[np.float32], ray: Vector) -> Vector:
     column = (math.atan2(ray[0], ray[1]) / math.tau + 0.5) * backdrop.shape[1]
     row = math.acos(min(max(ray[2], -1.0), 1.0)) / math.pi * backdrop.shape[0]
-    return _sample(backdrop, column - 0.5, row - 0.5)
+    return sample(backdrop, column - 0.5, row - 0.5)
 
 
 @compiled
@@ -81,7 +81,7 @@ def _texture(stage: Stage, m: int, face: int, u: float, v: float, blur: float) -
         gain = 1 + variation * noise(a, b)
     elif pattern == PHOTO:
         column, row = abs(a % 2 - 1) * (PATCH_SIZE - 1), abs(b % 2 - 1) * (PATCH_SIZE - 1)
-        patch = _sample(stage.patches[int(table[m, PATCH])], column, row)
+        patch = sample(stage.patches[int(table[m, PATCH])], column, row)
         patch = step((1 - variation, 1 - variation, 1 - variation), patch, variation)
         colour = colour[0] * patch[0], colour[1] * patch[1], colour[2] * patch[2]
     elif pattern == FACADE and face != 2:
