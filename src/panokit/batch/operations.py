@@ -75,9 +75,9 @@ class Level:
     def _tilt(self, photo: Photo) -> Tilt:
         if not self.from_tags:
             return self.tilt or verbs.estimate_tilt(photo, model=self.model)
-        if photo.metadata.pose is None:
+        if (pose := photo.metadata.pose) is None:
             raise PanokitError("has no pose tags; leave out --from-tags to estimate the tilt")
-        return Tilt(*photo.metadata.pose)
+        return Tilt(*pose)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The command line: parse, call, show. Commands import what they need when they run, so it starts fast."""
 
+import os
 import sys
 from typing import Annotated
 
@@ -37,6 +38,8 @@ def panokit(
 
 def main(arguments: list[str] | None = None) -> None:
     """Exits with 0 when done, 1 when some file failed, and 2 on wrong usage."""
+    # Files and bands already keep every core busy, and idle OpenBLAS threads spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app(arguments, prog_name="panokit")
     except PanokitError as error:

@@ -66,8 +66,8 @@ def hold_out(entries: list[Entry], share: float) -> tuple[list[Entry], list[Entr
     """Training and validation pictures, split by group within each kind of scene. Test pictures are neither."""
     usable = [entry for entry in entries if entry.split != "test"]
     held = {entry.group for entry in usable if entry.split == "validation"}
-    for scene in set() if held else {entry.scene for entry in usable}:
-        groups = {entry.group for entry in usable if entry.scene == scene}
+    for kind in set() if held else {(entry.scene, entry.level) for entry in usable}:
+        groups = {entry.group for entry in usable if (entry.scene, entry.level) == kind}
         shuffled = sorted(groups, key=lambda group: zlib.crc32(group.encode(errors="replace")))
         held.update(shuffled[: min(round(share * len(groups)), len(groups) - 1)])
     return [e for e in usable if e.group not in held], [e for e in usable if e.group in held]

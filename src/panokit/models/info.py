@@ -2,12 +2,14 @@
 
 import json
 from dataclasses import asdict, dataclass
+from operator import index
 from pathlib import Path
 from typing import Literal
 
 from panokit.errors import PanokitError
 
 FORMAT_VERSION = 1
+MAX_WIDTH = 8192
 INFO_FILE = "model.json"
 GRAPH_FILE = "model.onnx"
 WEIGHTS_FILE = "weights.safetensors"
@@ -32,6 +34,12 @@ class ModelInfo:
     non_commercial: bool = False
     code_size: int = 0  # length of a style's random code
     uncertainty_scale: float = 1.0  # from a leveller's expected error to the one that covers nine in ten
+
+    def __post_init__(self) -> None:
+        if not (0 < index(self.width) <= MAX_WIDTH and 0 <= index(self.code_size) <= MAX_WIDTH):
+            raise ValueError("a size is out of range")
+        if not self.uncertainty_scale > 0:
+            raise ValueError("the uncertainty scale must be positive")
 
     def save(self, folder: Path) -> None:
         text = json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}, indent=2)

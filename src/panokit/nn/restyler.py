@@ -12,7 +12,6 @@ from panokit.nn.resample import panorama_grid
 
 CODE_SIZE = 9
 WIDTHS = (48, 48, 32, 32)  # of the decoder, at strides 32, 16, 8 and 4
-CONTEXT_SIZE = CODE_SIZE + 2 * WIDTHS[0]
 FIELD_STRIDE = 4
 MATTE_SHARPNESS = 10
 LOG_GAIN_RANGE = 3.0
@@ -24,7 +23,7 @@ class DecoderStage(nn.Module):
         super().__init__()
         self.skip = nn.Sequential(nn.Conv2d(skipped, outputs, 1), nn.BatchNorm2d(outputs))
         self.mix = WrappedConv2d(inputs + outputs + 4, outputs, 3, padding=1)
-        self.modulation = nn.Linear(CONTEXT_SIZE, 2 * outputs)
+        self.modulation = nn.Linear(CODE_SIZE + 2 * WIDTHS[0], 2 * outputs)
         nn.init.normal_(self.modulation.weight, std=0.02)
 
     def forward(self, coarser: list[Tensor], skipped: Tensor, guide: Tensor, context: Tensor) -> Tensor:
@@ -65,7 +64,7 @@ class Restyler(nn.Module):
         self.stages = nn.ModuleList(map(DecoderStage, (0, *WIDTHS), skipped, WIDTHS))
         self.land = WrappedConv2d(WIDTHS[-1], 6, 3, padding=1)
         self.sky = nn.Sequential(
-            nn.Conv2d(CONTEXT_SIZE + 1, 48, 1),
+            nn.Conv2d(CODE_SIZE + 4, 48, 1),
             nn.SiLU(),
             nn.Conv2d(48, 48, 1),
             nn.SiLU(),
@@ -96,10 +95,15 @@ class Restyler(nn.Module):
         land, rule, threshold = upsample_sphere(fields.float(), FIELD_STRIDE * factor).split([6, 3, 1], 1)
         # Brighter and bluer is the rule for most skies, so that is where it starts.
         matte = (rule * (picture - 0.5)).sum(1, keepdim=True) + picture[:, 2:] - 0.5
-        # The sky's lighting changes only with height, so it can't glow around a rooftop or pinch at the zenith.
+        matte = matte * MATTE_SHARPNESS + threshold * 4
+        return Layers(land, self._sky_lighting(picture, matte.detach().sigmoid(), code), matte)
+
+    def _sky_lighting(self, picture: Tensor, matte: Tensor, code: Tensor) -> Tensor:
+        """(B, 6, H, 1). It changes only with height, so it can't glow around a rooftop or pinch at the zenith."""
+        colour = ((picture * matte).mean((2, 3)) + 0.008) / (matte.mean((2, 3)) + 0.01)
         heights = _heights(picture).expand(len(code), 1, -1, 1)
-        column = torch.cat([context[..., None, None].expand(-1, -1, heights.shape[2], 1), 4 * heights - 1], 1)
-        return Layers(land, _lighting(self.sky(column)), matte * MATTE_SHARPNESS + threshold * 4)
+        known = torch.cat([code, 4 * colour - 3], 1)[..., None, None].expand(-1, -1, heights.shape[2], 1)
+        return _lighting(self.sky(torch.cat([known, 4 * heights - 1], 1)))
 
 
 def _heights(pictures: Tensor) -> Tensor:

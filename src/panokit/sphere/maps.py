@@ -16,8 +16,9 @@ from numpy.polynomial import chebyshev
 Locate = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]  # output to source (cols, rows)
 
 NODES = 8
-TOLERANCE = 0.02  # pixels, on the highest terms; the error that is left is several times smaller
+TOLERANCE = 0.007  # pixels, on the highest terms; beside a pole the error can be 2.5 times this
 SMALLEST_CELL = 16
+STRIP_ROWS = 64
 CUTS = 4  # a cell that fails becomes CUTS x CUTS cells
 KERNEL_REACH = 3  # pixels around a position that the widest kernel may read
 
@@ -39,9 +40,11 @@ def tile_maps(locate: Locate, source_width: int, corners: np.ndarray, size: int)
     bounds = _bounds(nodes, slack=0.03)
     weights = _weights(size).astype(np.float32)
     rows = (nodes - bounds[:, [2, 0], None, None]).astype(np.float32) @ weights.T
+    # OpenBLAS starts threads of its own for a larger product than a strip's, and they would fight with ours.
+    strips = weights.reshape(-1, STRIP_ROWS, NODES)
     for index, box in enumerate(bounds.tolist()):
         if smooth[index]:
-            yield TileMap(tuple(box), weights @ rows[index])
+            yield TileMap(tuple(box), (strips @ rows[index, :, None]).reshape(2, size, size))
         else:
             yield _rough_tile(locate, source_width, corners[index], size, nodes[index, 0].mean())
 
@@ -56,7 +59,9 @@ def _rough_tile(locate: Locate, source_width: int, corner: np.ndarray, size: int
 def _refined(locate: Locate, source_width: int, corners: np.ndarray, size: int, near: float) -> np.ndarray:
     """(N, 2, size, size) positions of cells that one polynomial can't follow."""
     if size <= SMALLEST_CELL:
-        return _positions(locate, source_width, corners, np.arange(size), near).astype(np.float32)
+        return _positions(locate, source_width, corners, np.arange(size, dtype=float), near).astype(
+            np.float32
+        )
     cell = size // CUTS
     steps = np.stack(np.meshgrid(np.arange(CUTS), np.arange(CUTS)), -1).reshape(-1, 2) * cell
     cell_corners = (corners[:, None] + steps).reshape(-1, 2)

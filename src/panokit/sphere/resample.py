@@ -9,9 +9,9 @@ import numpy as np
 
 from panokit.errors import PanokitError
 from panokit.sphere.bands import in_bands
-from panokit.sphere.maps import tile_maps
+from panokit.sphere.maps import KERNEL_REACH, tile_maps
 from panokit.sphere.projections import panorama_positions, panorama_rays, pinhole_rays
-from panokit.sphere.window import window
+from panokit.sphere.window import padded, window
 
 Interpolation = Literal["nearest", "linear", "cubic"]
 Rays = Callable[[np.ndarray, np.ndarray], np.ndarray]  # output columns and rows to directions
@@ -20,7 +20,8 @@ _KERNELS = {"nearest": cv2.INTER_NEAREST, "linear": cv2.INTER_LINEAR, "cubic": c
 _OPENCV_DTYPES = tuple(map(np.dtype, (np.uint8, np.uint16, np.float32)))
 _OPENCV_CHANNELS = 4
 _TILE = 256  # a tile's map, source and result stay in the processor's cache
-_SMALL_TILE = 64
+_FEW_PIXELS = 160_000  # up to here, planning tiles takes longer than locating every pixel
+_SMALL_SOURCE = 1100  # and up to this width float32 does that exactly enough
 
 
 def turn(
@@ -51,22 +52,28 @@ def resample(
     source = np.atleast_3d(pixels)
     source_height, source_width, channels = source.shape
     width, height = size
-    tile = _TILE if height >= _TILE else _SMALL_TILE
-    lefts = np.arange(0, width, tile)
+    lefts = np.arange(0, width, _TILE)
     limits = _limits(source, interpolation)
     result = np.empty((height, width, channels), pixels.dtype)
 
     def locate(cols: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return panorama_positions(rays(cols, rows) @ rotation.T, source_width, source_height)
+        return panorama_positions(
+            rays(cols, rows) @ rotation.T.astype(cols.dtype), source_width, source_height
+        )
 
     def fill(band: slice) -> None:
         corners = np.stack([lefts, np.full_like(lefts, band.start)], 1)
-        for left, tile_map in zip(lefts, tile_maps(locate, source_width, corners, tile), strict=True):
-            target = result[band, left : left + tile]
+        for left, tile_map in zip(lefts, tile_maps(locate, source_width, corners, _TILE), strict=True):
+            target = result[band, left : left + _TILE]
             positions = tile_map.positions[:, : target.shape[0], : target.shape[1]]
             _sample(window(source, *tile_map.bounds), positions, interpolation, limits, target)
 
-    in_bands(fill, height, tile)
+    if width * height <= _FEW_PIXELS and source_width <= _SMALL_SOURCE:
+        cols, rows = (np.arange(count, dtype=np.float32) for count in size)
+        positions = np.stack(locate(cols, rows[:, None])) + KERNEL_REACH
+        _sample(padded(source, KERNEL_REACH), positions, interpolation, limits, result)
+    else:
+        in_bands(fill, height, _TILE)
     return result.reshape(height, width, *pixels.shape[2:])
 
 

@@ -6,6 +6,8 @@ import numpy as np
 
 from panokit.errors import PanokitError
 
+ZENITH = np.array([0.0, 0.0, 1.0])
+
 
 def rotation_matrix(yaw: float = 0, pitch: float = 0, roll: float = 0) -> np.ndarray:
     """Rz(-yaw) Rx(pitch) Ry(roll), which takes directions from the camera's frame to the world's."""

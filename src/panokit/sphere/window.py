@@ -1,5 +1,6 @@
 """Rectangles of a panorama that may reach past its edges."""
 
+import cv2
 import numpy as np
 
 
@@ -22,6 +23,11 @@ def padded(pixels: np.ndarray, margin: int) -> np.ndarray:
     """The whole panorama with `margin` pixels of its continuation on every side."""
     height, width = pixels.shape[:2]
     return window(pixels, -margin, height + margin, -margin, width + margin)
+
+
+def local_mean(field: np.ndarray, reach: int = 1) -> np.ndarray:
+    """A box blur with no seam."""
+    return cv2.blur(padded(field, reach), (2 * reach + 1,) * 2)[reach:-reach, reach:-reach]
 
 
 def _laps(start: int, stop: int, period: int) -> list[tuple[int, slice]]:

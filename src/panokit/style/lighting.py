@@ -8,7 +8,7 @@ import numpy as np
 from panokit.models.model import Model
 from panokit.sphere.bands import in_bands
 from panokit.sphere.pixels import colour_channels, resized, small_copy, white_level
-from panokit.sphere.window import padded
+from panokit.sphere.window import local_mean, padded
 
 FLAT_VARIANCE = 2e-3  # under this a neighbourhood has no edge to follow, and keeps the network's gain
 BAND_PIXELS = 1 << 18
@@ -93,12 +93,8 @@ def _along_edges(small: np.ndarray, lighting: Lighting) -> Lighting:
     by a line in each neighbourhood, which the full-size pixels can follow on either side of an edge.
     """
     lit = small * lighting.gain + lighting.light
-    mean, mean_lit = _local_mean(small), _local_mean(lit)
-    variance = _local_mean(small * small) - mean * mean
-    covariance = _local_mean(small * lit) - mean * mean_lit
+    mean, mean_lit = local_mean(small), local_mean(lit)
+    variance = local_mean(small * small) - mean * mean
+    covariance = local_mean(small * lit) - mean * mean_lit
     gain = (covariance + FLAT_VARIANCE * lighting.gain) / (variance + FLAT_VARIANCE)
-    return Lighting(_local_mean(gain), _local_mean(mean_lit - gain * mean))
-
-
-def _local_mean(field: np.ndarray) -> np.ndarray:
-    return cv2.blur(padded(field, 1), (3, 3))[1:-1, 1:-1]
+    return Lighting(local_mean(gain), local_mean(mean_lit - gain * mean))

@@ -42,7 +42,8 @@ def export_network(
         for name, value in network.state_dict().items()
         if value.is_floating_point()
     }
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    for exporter in ("torch.onnx", "onnxscript"):
+        logging.getLogger(exporter).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
             _WeightsAsInputs(network, list(weights)).eval(),

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -13,7 +14,7 @@ from panokit.nn import Leveller, turn
 from panokit.nn.losses import vote_loss
 from panokit.sphere.rotations import angle_between, levelling_rotation, rotation_matrix, unit
 from panokit.training.assessment import calibrate_and_measure
-from panokit.training.augment import mirrored_at_random, regraded, sometimes, uniform
+from panokit.training.augment import in_any_light, mirrored_at_random
 from panokit.training.level_data import LevelPictures
 from panokit.training.marks import with_camera_marks
 from panokit.training.settings import LevelSettings
@@ -116,18 +117,17 @@ class LevelTask(Task):
         marked = round(count * MARKED_SHARE)
         mounts = self.tensor([_mount(rng, pose) for pose in poses])
         pictures[:marked] = with_camera_marks(pictures[:marked], mounts[:marked])
-        pictures = regraded(pictures, 1.2)
-        pictures = torch.where(sometimes(pictures, 0.1), pictures.mean(1, keepdim=True), pictures)
-        dimming = torch.where(sometimes(pictures, 0.15), uniform(pictures, 0.25, 0.8), 1)
-        noise = torch.randn_like(pictures[:, :1]) * uniform(pictures, -0.02, 0.015).clamp(min=0)
-        return pictures * dimming + noise, self.tensor(poses[:, 2])
+        return in_any_light(pictures), self.tensor(poses[:, 2])
 
     def _scene(self, rng: np.random.Generator) -> np.ndarray:
         picture = self.pictures.draw(rng, self.settings.rendered_share)
         if rng.random() < SPLICED_SHARE:
             # Part of another place keeps the network from knowing whole pictures by heart.
-            cut = round(picture.shape[1] * rng.uniform(0.25, 0.5))
-            picture[:, :cut] = self.pictures.draw(rng, self.settings.rendered_share)[:, :cut]
+            # The joins are soft, or they would be perfect plumb lines.
+            other = self.pictures.draw(rng, self.settings.rendered_share)
+            around = np.linspace(0, 2 * np.pi, picture.shape[1], dtype=np.float32) + rng.uniform(0, 2 * np.pi)
+            share = np.tile((3 * np.cos(around) - 0.5).clip(0, 1), (len(picture), 1))
+            picture = cv2.blendLinear(picture, other, 1 - share, share)
         return picture
 
     def _pose(self, rng: np.random.Generator) -> np.ndarray:

@@ -8,23 +8,27 @@ import numpy as np
 from panokit.errors import PanokitError
 from panokit.evaluation.collection import Entry, hold_out, load_panorama, on_all_cores
 from panokit.scenes import render_scene
+from panokit.sphere.pixels import resized, small_copy
+from panokit.sphere.resample import turn
+from panokit.sphere.rotations import ZENITH, levelling_rotation
+from panokit.upright.lines import LINE_WIDTH, find_lines
+from panokit.upright.vanishing import refine_up
 
-RENDERED_KINDS = ("empty-room", "furnished-room", "empty-room", "street", "furnished-room")
+USUAL_TILT = 2.0  # degrees, of panoramas that pass for level
+CLEAR_FIT = 0.7  # degrees of expected error
 FIRST_TRAINING_SEED = 1_000_000  # smaller seeds are kept for evaluation
 
 
 class LevelPictures:
-    def __init__(self, entries: list[Entry], width: int, validation_share: float, rendered: int) -> None:
+    def __init__(
+        self, entries: list[Entry], width: int, validation_share: float, rendered: dict[str, int]
+    ) -> None:
         self.entries, self.held = hold_out([entry for entry in entries if entry.is_level], validation_share)
         if not self.entries:
             raise PanokitError("no level panoramas to train on, outside the test split")
-        self.real = on_all_cores(partial(load_panorama, width=width), self.entries)
-
-        def render(index: int) -> np.ndarray:
-            kind = RENDERED_KINDS[index % len(RENDERED_KINDS)]
-            return render_scene(kind, FIRST_TRAINING_SEED + index, width, self.real)
-
-        self.rendered = on_all_cores(render, range(rendered))
+        self.real = on_all_cores(partial(_straightened, width=width), self.entries)
+        scenes = list(enumerate(Counter(rendered).elements(), FIRST_TRAINING_SEED))
+        self.rendered = on_all_cores(lambda scene: render_scene(scene[1], scene[0], width, self.real), scenes)
         # Many pictures of one place teach little more than one does.
         sizes = Counter(entry.group for entry in self.entries)
         chances = np.array(
@@ -44,4 +48,13 @@ class LevelPictures:
     def note(self) -> str:
         """For the card."""
         count = len(self.rendered)
-        return f"It also saw {count:,} rooms and streets rendered by `panokit.scenes`." if count else ""
+        return f"It also saw {count:,} scenes rendered by `panokit.scenes`." if count else ""
+
+
+def _straightened(entry: Entry, width: int) -> np.ndarray:
+    """Unless it is trusted to be level, a picture is corrected by its own lines where they are clear."""
+    if entry.level == "trusted":
+        return load_panorama(entry, width)
+    picture = load_panorama(entry, LINE_WIDTH)
+    fit = refine_up(find_lines(small_copy(picture, LINE_WIDTH), np.eye(3)), ZENITH, USUAL_TILT)
+    return resized(turn(picture, levelling_rotation(fit.up)) if fit.error < CLEAR_FIT else picture, width)

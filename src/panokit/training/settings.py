@@ -20,6 +20,9 @@ from panokit.errors import PanokitError
 from panokit.nn.backbone import DEFAULT_BACKBONE
 
 Share = Annotated[float, Field(ge=0, lt=1)]
+Scenes = dict[
+    Literal["empty-room", "furnished-room", "street", "landscape"], NonNegativeInt
+]  # how many of each
 Width = Annotated[int, Field(ge=128, multiple_of=64)]
 
 
@@ -65,15 +68,15 @@ class Settings(BaseModel):
 
 
 class LevelSettings(Settings):
-    presets = {"compact": {}, "quick": {"steps": 600, "rendered_scenes": 200}}
+    presets = {"compact": {}, "quick": {"steps": 600, "rendered_scenes": {"empty-room": 100, "street": 50}}}
 
-    steps: PositiveInt = 6000
+    steps: PositiveInt = 5200
     batch_size: PositiveInt = 24
     learning_rate: PositiveFloat = 2e-3
     checkpoint_every: PositiveInt = 500
     width: Width = 256
-    rendered_scenes: NonNegativeInt = 2000
-    rendered_share: Share = 0.4  # of each batch
+    rendered_scenes: Scenes = {"empty-room": 1100, "furnished-room": 700, "street": 300, "landscape": 900}
+    rendered_share: Share = 0.55  # of each batch
     calibration_trials: PositiveInt = 300
     any_rotation_share: Share = 0.3  # the rest are nearly level, as the later looks at a picture are
 
@@ -93,7 +96,7 @@ class DirectSettings(Settings):
         "perceptual_stage": 1,
         "field_weight": 4.0,
         "tilts_per_picture": 0,
-        "rendered_scenes": 1000,
+        "rendered_scenes": {"empty-room": 300, "furnished-room": 400, "street": 300},
     }
     presets = {"narrow": _narrow, "narrow-directions": _narrow | {"field": "directions"}, "paper": {}}
 
@@ -113,15 +116,23 @@ class DirectSettings(Settings):
     perceptual_weight: NonNegativeFloat = 0.1
     field_weight: NonNegativeFloat = 0.0  # L1 loss against the true field
     tilts_per_picture: NonNegativeInt = 5  # 0 draws a new tilt, heading and colour every time
-    rendered_scenes: NonNegativeInt = 0
+    rendered_scenes: Scenes = {}
     rendered_share: Share = 0.3
     calibration_trials: PositiveInt = 300
 
 
 class StyleSettings(Settings):
-    presets = {"compact": {}, "night": {"look": "night", "skip_licences": ["-SA", "-NC"]}}
+    presets = {
+        "compact": {},
+        "night": {
+            "look": "night",
+            "skip_licences": ["-SA", "-NC"],
+            "gamma": (1.14, 1.08, 1.0),
+            "brightening_weight": 3.0,
+        },
+    }
 
-    steps: PositiveInt = 2000
+    steps: PositiveInt = 1300
     batch_size: PositiveInt = 3
     learning_rate: PositiveFloat = 1e-3
     averaging: Share = 0.99
@@ -132,7 +143,11 @@ class StyleSettings(Settings):
     views: PositiveInt = 3  # that the critic sees of each panorama
     view_size: Annotated[int, Field(ge=64)] = 96
     variety: NonNegativeFloat = 0.5  # how far seeds stray from the mean look; 1 is the photos' own spread
+    # For the photos' red, green and blue. Above 1 darkens all but their lights.
+    gamma: tuple[PositiveFloat, PositiveFloat, PositiveFloat] = (1.0, 1.0, 1.0)
     look_weight: NonNegativeFloat = 4.0
+    tint_weight: NonNegativeFloat = 1.0
+    brightening_weight: NonNegativeFloat = 0.0
     structure_weight: NonNegativeFloat = 3.0
     smoothness_weight: NonNegativeFloat = 10.0
     light_weight: NonNegativeFloat = 2.0

@@ -42,4 +42,6 @@ def sky_matte(picture: np.ndarray) -> np.ndarray:
     # What doesn't stand on the ground is a cloud.
     _, islands = cv2.connectedComponents((matte < 0.7).astype(np.uint8))
     matte[(islands != islands[-1, 0]) & (islands > 0) & (colours.max(2) > 0.3)] = 1
+    # Pixels on the skyline are part sky, and would shine as a thin outline if they were lit as land.
+    matte = np.maximum(matte, np.minimum(2 * cv2.GaussianBlur(matte, (0, 0), 0.7), 1))
     return (matte * 255).astype(np.uint8)

@@ -12,9 +12,9 @@ import timm
 import torch
 from torch import Tensor, nn
 
+from panokit.evaluation.collection import Entry
 from panokit.models.info import ModelInfo
 from panokit.training.settings import Settings
-from panokit.evaluation.collection import Entry
 
 Update = tuple[str, dict[str, Tensor]]  # an optimizer's name, and the terms of the loss that it lowers
 FREE_ON_RESUME = {"steps", "minutes", "device", "precision", "checkpoint_every"}

@@ -4,15 +4,13 @@ import numpy as np
 
 from panokit.models.model import Model
 from panokit.sphere.pixels import small_copy
-from panokit.sphere.rotations import angle_between, levelling_rotation, rotation_matrix
+from panokit.sphere.rotations import ZENITH, angle_between, levelling_rotation, rotation_matrix
 from panokit.upright.fields import up_from_field
-from panokit.upright.lines import Lines, find_lines
+from panokit.upright.lines import LINE_WIDTH, Lines, find_lines
 from panokit.upright.network import Guess, Network, agreement
 from panokit.upright.tilt import Tilt
 from panokit.upright.vanishing import main_axes, refine_up
 
-LINE_WIDTH = 1024  # of the copy in which lines are found
-ZENITH = np.array([0.0, 0.0, 1.0])
 SURVEY = [rotation_matrix(0, 60, 0), rotation_matrix(120, 60, 0), rotation_matrix(240, 60, 0)]
 SAME_ANSWER = 12  # degrees within which two candidates are one
 PLAUSIBLE = 6.0  # how far a candidate's score may trail the best and still earn a look

@@ -9,8 +9,9 @@ import numpy as np
 from panokit.sphere.projections import pinhole_rays
 from panokit.sphere.resample import pinhole_view
 from panokit.sphere.rotations import rotation_matrix, unit
-from panokit.sphere.window import padded
+from panokit.sphere.window import local_mean
 
+LINE_WIDTH = 1024  # of the copy in which lines are found
 FACES = [rotation_matrix(yaw) for yaw in (0, 90, 180, 270)] + [
     rotation_matrix(0, pitch) for pitch in (90, -90)
 ]
@@ -57,9 +58,5 @@ def find_lines(picture: np.ndarray, rotation: np.ndarray) -> Lines:
 def _even_contrast(grey: np.ndarray) -> np.ndarray:
     """uint8, with faint edges lifted: a white room's corners and a dark street's are only a few levels deep."""
     reach = math.ceil(grey.shape[1] / 50)
-
-    def local_mean(values: np.ndarray) -> np.ndarray:
-        return cv2.blur(padded(values, reach), (2 * reach + 1,) * 2)[reach:-reach, reach:-reach]
-
-    detail = grey - local_mean(grey)
-    return (detail / (local_mean(np.abs(detail)) + 0.02) * 32 + 128.5).clip(0, 255).astype(np.uint8)
+    detail = grey - local_mean(grey, reach)
+    return (detail / (local_mean(np.abs(detail), reach) + 0.02) * 32 + 128.5).clip(0, 255).astype(np.uint8)

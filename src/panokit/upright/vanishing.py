@@ -10,20 +10,23 @@ import numpy as np
 from panokit.sphere.rotations import levelling_rotation, unit
 from panokit.upright.lines import Lines
 
-END_NOISE = 0.4  # pixels by which a line's ends are off
+END_NOISE = 0.3  # pixels by which a line's ends are off
 PLUMB_NOISE = 0.4  # degrees by which things are built out of true
-LEVEL_NOISE = 0.6
-PLUMB_ODDS = 0.3  # against being clutter
+LEVEL_NOISE = 0.5
+PLUMB_ODDS = 0.1  # against being clutter
 LEVEL_ODDS = 0.1
-LEVEL_TRUST = 0.5  # roads slope, so level lines count for less
+LEVEL_TRUST = 0.8  # roads slope, so level lines count for less
 INDEPENDENCE = 0.3  # neighbouring lines share their errors, so each is worth only part of a measurement
-HEADING_SUPPORT = 40.0  # that a vanishing point on the horizon needs
+SHARED_ERROR = 0.2  # degrees, where the support is 1 a line
+SHARED_ERROR_POWER = 1.5
+FEW_LINES = 20
+HEADING_SUPPORT = 25.0  # that a vanishing point on the horizon needs
 MOST_HEADINGS = 3
 HEADINGS = np.radians(np.arange(0, 180, 1.0))
-SEARCH_STEPS = 15
-ROUNDS = 8
+SEARCH_STEPS = 11
+ROUNDS = 5
 MOST_LINES = 1000
-SEED_LINES = 50
+SEED_LINES = 40
 
 
 class Fit(NamedTuple):
@@ -39,7 +42,17 @@ def refine_up(lines: Lines, guess: np.ndarray, guess_error: float) -> Fit:
     up, information, support = _descend(lines, up[None], guess, reach)
     if len(headings := level_points(lines, up)):
         up, information, support = _descend(lines, np.vstack([up, headings]), guess, reach)
-    return Fit(up, float(np.degrees(np.sqrt(np.trace(np.linalg.inv(information)[:2, :2])))), support)
+
+    # Branches and rocks lean together, which no number of lines averages out. The less orderly the scene,
+    # the larger that shared error, and the more the guess counts.
+    order = max(support / (len(lines) + FEW_LINES), 1e-3)
+    shared = np.radians(SHARED_ERROR / order**SHARED_ERROR_POWER) ** 2 / 2 * np.eye(2)
+    prior, posterior = 2 / reach**2 * np.eye(2), np.linalg.inv(np.linalg.inv(information)[:2, :2])
+    discount = np.linalg.inv(np.eye(2) + (posterior - prior) @ shared)
+    covariance = np.linalg.inv(prior + discount @ (posterior - prior))
+    frame = levelling_rotation(up).T
+    turn = covariance @ discount @ posterior @ frame[:2] @ np.cross(guess, up) @ frame[:2]
+    return Fit(unit(guess + np.cross(turn, guess)), float(np.degrees(np.sqrt(np.trace(covariance)))), support)
 
 
 def main_axes(lines: Lines) -> np.ndarray:

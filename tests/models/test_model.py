@@ -1,0 +1,46 @@
+import json
+import shutil
+
+import pytest
+
+from panokit.errors import PanokitError
+from panokit.models.model import SHIPPED, load_model
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return shutil.copytree(SHIPPED / "leveller", tmp_path / "copy")
+
+
+def test_a_copied_folder_opens(folder):
+    assert load_model(folder, "leveller").info == load_model("leveller", "leveller").info
+
+
+@pytest.mark.parametrize("name", ["model.json", "model.onnx", "weights.safetensors"])
+@pytest.mark.parametrize("damage", [lambda path: path.unlink(), lambda path: path.write_bytes(b"[1]")])
+def test_damage_gets_one_line(folder, name, damage):
+    damage(folder / name)
+    with pytest.raises(PanokitError, match=r"\A[^\n]*copy: [^\n]*\Z"):
+        load_model(folder, "leveller")
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"format_version": 2}, "newer"),
+        ({"width": "wide"}, "damaged"),
+        ({"kind": "gain-light"}, "not a leveller"),
+    ],
+)
+def test_what_the_folder_says_is_checked(folder, change, cause):
+    (folder / "model.json").write_text(json.dumps(json.loads((folder / "model.json").read_text()) | change))
+    with pytest.raises(PanokitError, match=cause):
+        load_model(folder, "leveller")
+
+
+def test_weights_outside_the_folder_are_not_read(folder):
+    shutil.move(folder / "weights.safetensors", folder.parent / "hts.safetensors_")
+    graph = (folder / "model.onnx").read_bytes()
+    (folder / "model.onnx").write_bytes(graph.replace(b"weights.safetensors", b"../hts.safetensors_"))
+    with pytest.raises(PanokitError):
+        load_model(folder, "leveller")

@@ -1,0 +1,152 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+import panokit
+from panokit.errors import PanokitError
+from panokit.evaluation.collection import Entry, read_collection
+from panokit.models.model import load_model
+from panokit.nn import DirectUpright
+from panokit.sphere.pixels import resized, small_copy
+from panokit.training.card import terms_of
+from panokit.training.direct import DirectTask
+from panokit.training.export import load_weights
+from panokit.training.level import LevelTask
+from panokit.training.loop import Loop
+from panokit.training.settings import DirectSettings, LevelSettings, StyleSettings
+from panokit.training.style import StyleTask
+
+TINY = {
+    "steps": 4,
+    "checkpoint_every": 2,
+    "batch_size": 2,
+    "width": 128,
+    "pretrained": False,
+    "device": "cpu",
+}
+LEVEL = TINY | {"rendered_scenes": {}, "calibration_trials": 1}
+DIRECT = LEVEL | {"channels": 4}
+STYLE = TINY | {"view_size": 64}
+
+
+@pytest.fixture
+def data(cli, panoramas):
+    for name, pixels in panoramas.items():
+        panokit.write(f"day/{name}.jpg", resized(pixels, 256))
+        panokit.write(f"dark/{name}.jpg", pixels[150:350, 100:400] // 4)
+    panokit.write("dark/whole.jpg", resized(panoramas["city"], 256) // 4)
+    Path("day/test").mkdir()
+    Path("day/test/never-read.jpg").write_text("not a picture")
+
+
+def options(settings):
+    return [word for name, value in settings.items() for word in ("--set", f"{name}={str(value).lower()}")]
+
+
+def make_task(kind, **changes):
+    torch.manual_seed(0)
+    day = read_collection(Path("day"))
+    if kind == "style":
+        return StyleTask(StyleSettings(**STYLE | changes), day, read_collection(Path("dark")))
+    if kind == "direct":
+        return DirectTask(DirectSettings.resolve("narrow", None, DIRECT | changes), day)
+    return LevelTask(LevelSettings(**LEVEL | changes), day)
+
+
+def quietly(done, figures):
+    pass
+
+
+@pytest.mark.parametrize("kind", ["level", "style", "direct"])
+def test_a_resumed_run_equals_an_unbroken_one(data, kind):
+    def interrupt(done, figures):
+        if done > 0.6:
+            raise KeyboardInterrupt
+
+    unbroken = Loop(make_task(kind), Path("a"))
+    unbroken.run(quietly)
+    with pytest.raises(KeyboardInterrupt):
+        Loop(make_task(kind), Path("b")).run(interrupt)
+    resumed = Loop(make_task(kind), Path("b"))
+    resumed.resume()
+    assert resumed.position.step == 2
+    resumed.run(quietly)
+    torch.testing.assert_close(resumed.average.state_dict(), unbroken.average.state_dict(), rtol=0, atol=0)
+    with pytest.raises(PanokitError, match="other seed"):
+        Loop(make_task(kind, seed=1), Path("b")).resume()
+
+
+@pytest.mark.parametrize("kind", ["level", "style", "direct"])
+def test_bfloat16_takes_steps(data, kind):
+    loop = Loop(make_task(kind, precision="bfloat16", steps=1), Path("run"))
+    before = [weight.clone() for weight in loop.average.parameters()]
+    loop.run(quietly)
+    assert all(weight.isfinite().all() for weight in loop.average.parameters())
+    assert not all(map(torch.equal, before, loop.average.parameters()))
+
+
+def test_the_time_budget_ends_a_run(data):
+    loop = Loop(make_task("direct", steps=10**6, minutes=0.002), Path("run"))
+    loop.run(quietly)
+    assert loop.position.step < 1000 and loop.progress == 1
+
+
+def test_train_level_makes_a_folder_that_level_accepts(cli, data):
+    assert cli("train", "level", Path("day").resolve(), "-o", "model", *options(LEVEL)).status == 0
+    assert cli("level", "day/city.jpg", "-o", "out.jpg", "--model", "model").status == 0
+    assert {"card.md", "settings.toml", "logs", "samples"} <= {path.name for path in Path("model").iterdir()}
+    assert "panokit train level day -o model" in Path("model/card.md").read_text(encoding="utf-8")
+    assert b"panokit/nn" not in Path("model/model.onnx").read_bytes()
+    again = cli("train", "level", "day", "-o", "model")
+    assert again.status == 2 and "--resume" in again.err
+
+
+def test_train_style_makes_a_folder_that_restyle_accepts(cli, data):
+    assert (
+        cli("train", "style", "--panoramas", "day", "--photos", "dark", "-o", "model", *options(STYLE)).status
+        == 0
+    )
+    shutil.move("model", "moved")
+    assert cli("restyle", "day/city.jpg", "-o", "out.png", "--style", "moved").status == 0
+    assert panokit.read("out.png").pixels.mean() < panokit.read("day/city.jpg").pixels.mean()
+
+
+@pytest.mark.parametrize(("field", "convolutions"), [("grid", 2), ("directions", 1)])
+def test_train_direct_exports_what_pytorch_computes(cli, data, panoramas, field, convolutions):
+    changes = DIRECT | {
+        "field": field,
+        "convolutions": convolutions,
+        "tilts_per_picture": 5 * (field == "grid"),
+    }
+    assert cli("train", "direct", "day", "-o", "model", *options(changes)).status == 0
+    network, small = DirectUpright(128, 4, convolutions, field).eval(), small_copy(panoramas["city"], 128)
+    load_weights(network, Path("model"))
+    expected = network(torch.from_numpy(small).permute(2, 0, 1)[None])[0].detach().numpy()
+    assert np.abs(load_model("model", "leveller").run(small)[0] - expected).max() < 1e-3
+    assert panokit.level(panoramas["city"], model="model", force=True).shape == (512, 1024, 3)
+
+
+@pytest.mark.parametrize(
+    ("toml", "cause"), [("stepz = 3", "stepz"), ("width = 200", "width"), ("steps = = 3", "line 1")]
+)
+def test_bad_settings_are_named(cli, data, toml, cause):
+    Path("settings.toml").write_text(toml)
+    result = cli("train", "level", "day", "-o", "model", "--config", "settings.toml")
+    assert result.status == 2 and cause in result.err and not Path("model").exists()
+
+
+def test_other_folders_are_never_trained_into(cli, data):
+    assert cli("train", "level", "day", "-o", "dark", "--overwrite").status == 2
+
+
+@pytest.mark.parametrize(
+    ("licence", "restricted"),
+    [("CC0-1.0", False), ("CC-BY-NC-SA-4.0", True), ("BDD100K (research and non-profit use)", True)],
+)
+def test_terms_follow_the_data(licence, restricted):
+    entries = [Entry(Path("a"), "a", licence=name) for name in ("CC-BY-3.0", licence)]
+    terms, non_commercial = terms_of(entries)
+    assert non_commercial is restricted and licence in terms
