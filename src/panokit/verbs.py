@@ -1,13 +1,15 @@
 """What users call. Each verb takes an array or a photo, and returns the same kind."""
 
+import copy
 import warnings
+from collections.abc import Callable
 from numbers import Integral
 from typing import TypeVar
 
 import numpy as np
 
 from panokit.errors import PanokitError, UnsureTiltWarning
-from panokit.media import Photo
+from panokit.media import Metadata, Photo
 from panokit.models.model import ModelName, load_model
 from panokit.sphere.pixels import check_panorama
 from panokit.sphere.resample import Interpolation, turn
@@ -30,7 +32,7 @@ def rotate(
     """What a camera turned right by `yaw`, up by `pitch` and clockwise by `roll` degrees would see."""
     rotation = rotation_matrix(yaw, pitch, roll)
     pixels = _turned(picture, rotation, interpolation)
-    return Photo(pixels, picture.metadata.turned(rotation)) if isinstance(picture, Photo) else pixels
+    return _like(picture, pixels, lambda metadata: metadata.turned(rotation))
 
 
 def estimate_tilt(picture: np.ndarray | Photo, *, model: ModelName = DEFAULT_LEVELLER) -> Tilt:
@@ -48,31 +50,27 @@ def level(
 ) -> Picture:
     """The panorama with its horizon level and the heading of its centre kept.
 
-    A given `tilt` is always applied. An estimated one is not if it is negligible, nor if it is doubtful, unless
-    `force` is set; a doubtful one raises an `UnsureTiltWarning`.
+    A given `tilt` is always applied. An estimated one is not if it is negligible. Nor is a doubtful one,
+    which gives an `UnsureTiltWarning`, unless `force` is set.
     """
     if tilt is None:
         tilt = estimate_tilt(picture, model=model)
         if not (tilt.sure or force):
             message = f"left unchanged: a tilt of {tilt.angle:.1f}° ± {tilt.uncertainty:.1f}° is too doubtful"
             warnings.warn(message, UnsureTiltWarning, stacklevel=2)
-            return (
-                Photo(picture.pixels.copy(), picture.metadata)
-                if isinstance(picture, Photo)
-                else picture.copy()
-            )
+            return copy.deepcopy(picture)
         tilt = Tilt(0, 0) if tilt.negligible else tilt
     elif not isinstance(tilt, Tilt):
         raise PanokitError(f"expected a panokit.Tilt(pitch, roll), not {tilt!r}")
     rotation = tilt.rotation.T
     pixels = _turned(picture, rotation, interpolation)
-    return Photo(pixels, picture.metadata.levelled(rotation)) if isinstance(picture, Photo) else pixels
+    return _like(picture, pixels, lambda metadata: metadata.levelled(rotation))
 
 
 def restyle(picture: Picture, style: ModelName = "night", *, seed: int = 0, strength: float = 1.0) -> Picture:
     """A level daylight panorama in a shipped style, or in the one in a model folder.
 
-    Seed 0 gives the style's typical look and others vary it. `strength` fades from the original (0) to it (1).
+    Seed 0 gives the style's typical look and others vary it. `strength` 0 is the original.
     """
     if not 0 <= strength <= 1:
         raise PanokitError(f"strength is from 0 to 1, not {strength}")
@@ -80,7 +78,13 @@ def restyle(picture: Picture, style: ModelName = "night", *, seed: int = 0, stre
         raise PanokitError(f"the seed is a whole number from 0 up, not {seed!r}")
     colours = _colours(picture)
     pixels = relight(colours, find_lighting(colours, load_model(style, "style"), seed).faded(strength))
-    return Photo(pixels, picture.metadata.restyled()) if isinstance(picture, Photo) else pixels
+    return _like(picture, pixels, Metadata.restyled)
+
+
+def _like(picture: Picture, pixels: np.ndarray, change: Callable[[Metadata], Metadata]) -> Picture:
+    if isinstance(picture, np.ndarray):
+        return pixels
+    return Photo(pixels, change(picture.metadata))
 
 
 def _turned(picture: np.ndarray | Photo, rotation: np.ndarray, interpolation: Interpolation) -> np.ndarray:

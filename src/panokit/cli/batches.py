@@ -28,7 +28,7 @@ def convert(
     report: Path | None = None,
 ) -> None:
     jobs = plan_jobs(inputs, output)
-    shows = [show_json] if as_json else []
+    shows: list[Show] = [show_json] if as_json else []
     with ExitStack() as stack:
         if report:
             check_not_an_input(report, [job.source for job in jobs])

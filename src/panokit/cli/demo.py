@@ -29,7 +29,8 @@ def demo(
     level = panokit.level(tilted, tilt)
     night = panokit.restyle(level, "night")
     panels = [("Before", tilted.pixels), ("Levelled", level.pixels), ("Restyled: night", night.pixels)]
-    for path, picture in zip(paths, (tilted, level, night, captioned_sheet(panels, 3, 640)), strict=True):
+    sheet = panokit.Photo(captioned_sheet(panels, 3, 640))
+    for path, picture in zip(paths, (tilted, level, night, sheet), strict=True):
         panokit.write(path, picture)
     say(f"Tilted by pitch {PITCH}°, roll {ROLL}°; found pitch {tilt.pitch:.1f}°, roll {tilt.roll:.1f}°")
     print(paths[-1])

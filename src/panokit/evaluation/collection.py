@@ -50,7 +50,7 @@ class Entry:
 
 
 def read_collection(path: Path) -> list[Entry]:
-    """The pictures of a manifest or a folder. A manifest in or just above the folder supplies their labels."""
+    """The pictures of a manifest or a folder. A manifest in or just above the folder labels them."""
     if path.is_file():
         entries = _read_manifest(path)
     elif path.is_dir():
@@ -63,7 +63,7 @@ def read_collection(path: Path) -> list[Entry]:
 
 
 def hold_out(entries: list[Entry], share: float) -> tuple[list[Entry], list[Entry]]:
-    """Training and validation pictures, split by group within each kind of scene. Test pictures are neither."""
+    """Training and validation pictures, split by group within each kind. Test pictures are neither."""
     usable = [entry for entry in entries if entry.split != "test"]
     held = {entry.group for entry in usable if entry.split == "validation"}
     for kind in set() if held else {(entry.scene, entry.level) for entry in usable}:

@@ -18,9 +18,7 @@ def normalised_errors(picture: np.ndarray, truth: np.ndarray) -> tuple[float, fl
     """NRMSE and NMAE: the L2 and L1 error, each over the same norm of the true picture."""
     wanted = truth.astype(np.float64).ravel()
     error = picture.ravel() - wanted
-    nrmse, nmae = (
-        np.linalg.norm(error, order) / max(np.linalg.norm(wanted, order), 1e-9) for order in (2, 1)
-    )
+    nrmse, nmae = (np.linalg.norm(error, order) / (np.linalg.norm(wanted, order) + 1e-9) for order in (2, 1))
     return float(nrmse), float(nmae)
 
 

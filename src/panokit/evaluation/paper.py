@@ -31,7 +31,7 @@ REFERENCES = {
 
 
 def picture_table(trials: Sequence[Trial], fid: bool) -> str:
-    """NRMSE and NMAE over all trials. FID takes each picture's first trial, so that the sets are alike in size."""
+    """NRMSE and NMAE over all trials. FID takes each picture's first, so that its sets are of one size."""
     errors: dict[str, list[tuple[float, float]]] = defaultdict(list)
     firsts: dict[str, list[np.ndarray]] = defaultdict(list)
     for subject, its_trials in groupby(trials, lambda trial: trial.subject):

@@ -72,7 +72,7 @@ def rendered_subjects(count: int, textures: Sequence[Entry], first_seed: int = 0
 
 
 def draw_pose(band: str, rng: np.random.Generator) -> np.ndarray:
-    """A random heading, and a tilt: of a uniform size towards any side, or the paper's uniform pitch and roll."""
+    """Any heading, and a tilt of uniform size towards any side, or the paper's uniform pitch and roll."""
     heading = rotation_matrix(rng.uniform(0, 360))
     if band == "90":
         return heading @ rotation_matrix(0, *rng.uniform(-90, 90, 2))

@@ -1,4 +1,4 @@
-"""The discriminator of the compact styles. It sees only pinhole views, so ordinary photos can be its truth."""
+"""The compact styles' discriminator. It sees only pinhole views, so ordinary photos can be its truth."""
 
 import torch
 from torch import Tensor, nn

@@ -34,7 +34,7 @@ class DecoderStage(nn.Module):
 
 
 class Layers(NamedTuple):
-    """Two lightings, each (B, 6, H, W) log gain and light, and (B, 1, H, W) logits of which pixels are sky."""
+    """Two lightings, each (B, 6, H, W) log gain and light, and (B, 1, H, W) logits of the sky's matte."""
 
     land: Tensor
     sky: Tensor
@@ -99,7 +99,7 @@ class Restyler(nn.Module):
         return Layers(land, self._sky_lighting(picture, matte.detach().sigmoid(), code), matte)
 
     def _sky_lighting(self, picture: Tensor, matte: Tensor, code: Tensor) -> Tensor:
-        """(B, 6, H, 1). It changes only with height, so it can't glow around a rooftop or pinch at the zenith."""
+        """(B, 6, H, 1). It changes only with height, so it can't glow around a rooftop."""
         colour = ((picture * matte).mean((2, 3)) + 0.008) / (matte.mean((2, 3)) + 0.01)
         heights = _heights(picture).expand(len(code), 1, -1, 1)
         known = torch.cat([code, 4 * colour - 3], 1)[..., None, None].expand(-1, -1, heights.shape[2], 1)

@@ -7,6 +7,7 @@ import numpy as np
 from panokit.errors import PanokitError
 
 ZENITH = np.array([0.0, 0.0, 1.0])
+REWEIGHTINGS = 5
 
 
 def rotation_matrix(yaw: float = 0, pitch: float = 0, roll: float = 0) -> np.ndarray:
@@ -39,6 +40,18 @@ def tilt_angles(up: np.ndarray) -> tuple[float, float]:
 def levelling_rotation(up: np.ndarray) -> np.ndarray:
     """The turn that makes `up` the zenith and keeps the heading of the picture's centre."""
     return rotation_matrix(0, *tilt_angles(up)).T
+
+
+def best_rotation(before: np.ndarray, after: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, float]:
+    """The rotation that takes most of (N, 3) directions to the others, and its median miss in degrees."""
+    trust = weights
+    for _ in range(REWEIGHTINGS):
+        left, _, right = np.linalg.svd((after * trust[:, None]).T @ before)
+        rotation = left @ np.diag([1, 1, np.linalg.det(left @ right)]) @ right
+        misses = angle_between(before @ rotation.T, after)
+        typical = float(np.median(misses)) + 1e-6
+        trust = weights / (1 + (misses / (2 * typical)) ** 2)
+    return rotation, typical
 
 
 def angle_between(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -20,7 +20,7 @@ def mirrored_at_random(pictures: Tensor) -> Tensor:
 
 
 def regraded(pictures: Tensor, amount: float) -> Tensor:
-    """Another exposure, white balance, contrast and saturation. Highlights may clip, as they do in cameras."""
+    """Another exposure, white balance, contrast and saturation. Highlights may clip, as in cameras."""
     grey = pictures.mean(1, keepdim=True)
     saturated = torch.lerp(grey, pictures, uniform(pictures, -0.6 * amount, 0.4 * amount).exp())
     contrast = uniform(pictures, -0.35 * amount, 0.55 * amount).exp()

@@ -34,7 +34,8 @@ class DirectTask(Task):
 
     def __init__(self, settings: DirectSettings, entries: list[Entry]) -> None:
         super().__init__()
-        self.settings, self.test, share = settings, [], settings.validation_share
+        self.settings, share = settings, settings.validation_share
+        self.test: list[Entry] = []
         if not any(entry.split for entry in entries):
             entries, self.test = hold_out(entries, settings.test_share)
             share /= 1 - settings.test_share
@@ -51,6 +52,9 @@ class DirectTask(Task):
             self.perceiver = Backbone(
                 settings.backbone, stages, pretrained=settings.pretrained, panoramic=False, frozen=True
             )
+
+    def prepare(self) -> None:
+        self.pictures.render()
 
     def optimizers(self) -> dict[str, torch.optim.Optimizer]:
         return {

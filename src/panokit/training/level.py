@@ -44,9 +44,12 @@ class LevelTask(Task):
         self.held = [load_panorama(entry, width) for entry in self.pictures.held or self.entries[:SHEET_ROWS]]
         self.network = Leveller(settings.backbone, settings.pretrained)
 
+    def prepare(self) -> None:
+        self.pictures.render()
+
     def optimizers(self) -> dict[str, torch.optim.Optimizer]:
         pretrained = set(self.network.backbone.parameters())
-        groups = [
+        groups: list[dict[str, object]] = [
             {"params": list(self.network.backbone.parameters()), "lr": self.settings.learning_rate / 2},
             {"params": [weight for weight in self.network.parameters() if weight not in pretrained]},
         ]
@@ -71,7 +74,8 @@ class LevelTask(Task):
         )
 
     def review(self, network: nn.Module) -> tuple[dict[str, float], np.ndarray]:
-        rng, figures = np.random.default_rng(0), {}
+        rng = np.random.default_rng(0)
+        figures: dict[str, float] = {}
         level = self.batch(self.held * -(-96 // len(self.held)))
         for name, limit in (("25", 25), ("90", 90)):
             poses = np.array(
@@ -87,10 +91,13 @@ class LevelTask(Task):
                 )
                 corrections = corrections @ np.array([levelling_rotation(vector) for vector in up])
             errors = angle_between(corrections[:, :, 2], poses[:, 2])
-            figures |= {f"median_{name}": np.median(errors), f"within_5_at_{name}": np.mean(errors < 5)}
+            figures |= {
+                f"median_{name}": np.median(errors).item(),
+                f"within_5_at_{name}": np.mean(errors < 5).item(),
+            }
         worst = np.argsort(-errors)[:SHEET_ROWS]
         before, after = (turn(level[worst], self.tensor(r[worst])) for r in (poses, poses @ corrections))
-        return {name: float(value) for name, value in figures.items()}, contact_sheet(before, after)
+        return figures, contact_sheet(before, after)
 
     def describe(self, terms: str, non_commercial: bool) -> ModelInfo:
         return ModelInfo("up", self.settings.width, terms, non_commercial)

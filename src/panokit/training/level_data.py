@@ -11,6 +11,7 @@ from panokit.scenes import render_scene
 from panokit.sphere.pixels import resized, small_copy
 from panokit.sphere.resample import turn
 from panokit.sphere.rotations import ZENITH, levelling_rotation
+from panokit.training.settings import Scenes
 from panokit.upright.lines import LINE_WIDTH, find_lines
 from panokit.upright.vanishing import refine_up
 
@@ -20,21 +21,24 @@ FIRST_TRAINING_SEED = 1_000_000  # smaller seeds are kept for evaluation
 
 
 class LevelPictures:
-    def __init__(
-        self, entries: list[Entry], width: int, validation_share: float, rendered: dict[str, int]
-    ) -> None:
+    def __init__(self, entries: list[Entry], width: int, validation_share: float, rendered: Scenes) -> None:
         self.entries, self.held = hold_out([entry for entry in entries if entry.is_level], validation_share)
         if not self.entries:
             raise PanokitError("no level panoramas to train on, outside the test split")
         self.real = on_all_cores(partial(_straightened, width=width), self.entries)
-        scenes = list(enumerate(Counter(rendered).elements(), FIRST_TRAINING_SEED))
-        self.rendered = on_all_cores(lambda scene: render_scene(scene[1], scene[0], width, self.real), scenes)
+        self.width, self.scenes = width, list(enumerate(Counter(rendered).elements(), FIRST_TRAINING_SEED))
+        self.rendered: list[np.ndarray] = []
         # Many pictures of one place teach little more than one does.
         sizes = Counter(entry.group for entry in self.entries)
         chances = np.array(
             [sizes[e.group] ** -0.5 * (0.4 if e.scene == "aerial" else 1) for e in self.entries]
         )
         self._chances = chances / chances.sum()
+
+    def render(self) -> None:
+        self.rendered = on_all_cores(
+            lambda job: render_scene(job[1], job[0], self.width, self.real), self.scenes
+        )
 
     def draw(self, rng: np.random.Generator, rendered_share: float) -> np.ndarray:
         """A new copy of a random picture, at a random heading."""
@@ -47,7 +51,7 @@ class LevelPictures:
     @property
     def note(self) -> str:
         """For the card."""
-        count = len(self.rendered)
+        count = len(self.scenes)
         return f"It also saw {count:,} scenes rendered by `panokit.scenes`." if count else ""
 
 

@@ -48,6 +48,8 @@ class Loop:
         return min(max(self.position.step / self.settings.steps, by_time), 1.0)
 
     def run(self, report: Reporter) -> None:
+        if self.progress < 1:
+            self.task.prepare()
         losses: dict[str, list[float]] = defaultdict(list)
         with SummaryWriter(self.folder / LOG_FOLDER, purge_step=self.position.step + 1) as log:
             while self.progress < 1:
@@ -70,7 +72,7 @@ class Loop:
         # All randomness follows from the seed and the step, so a resumed run repeats the unbroken one.
         rng = np.random.default_rng([self.settings.seed, self.position.step])
         torch.manual_seed(rng.integers(2**63))
-        figures = {}
+        figures: dict[str, float] = {}
         for name, terms in self.task.updates(rng):
             optimizer = self.optimizers[name]
             loss = torch.stack(list(terms.values())).sum()

@@ -1,6 +1,6 @@
 """Things that follow the camera and not gravity: tripods, hands, helmets, car roofs and logo patches.
 
-Without them a network reads the tilt from whatever is at a picture's old nadir, which real photos don't allow.
+Without them a network reads the tilt from whatever is at a picture's old nadir, which fails on real photos.
 """
 
 import numpy as np

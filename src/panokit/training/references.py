@@ -23,7 +23,7 @@ SCENE_LOOK = 0.5  # how far a kind of scene's target moves from the mean of all 
 
 
 class References:
-    """Ordinary photos and panoramas. A forest is compared with forests, or it would be given a town's lights."""
+    """Photos and panoramas. A forest is compared with forests, or it would get a town's lights."""
 
     def __init__(self, photos: list[Entry], settings: StyleSettings) -> None:
         self.settings = settings

@@ -30,10 +30,8 @@ def sky_matte(picture: np.ndarray) -> np.ndarray:
 
     # Spread the sky's colour outwards, and compare: this finds it between leaves and up to the rooftops.
     weighted = np.dstack([colours * seeds[..., None], seeds])
-    spread = sum(
-        cv2.GaussianBlur(weighted, (0, 0), width * share) * weight
-        for share, weight in ((0.004, 1), (0.02, 0.05))
-    )
+    near, far = (cv2.GaussianBlur(weighted, (0, 0), width * share) for share in (0.004, 0.02))
+    spread = near + 0.05 * far
     nearby = spread[..., :3] / (spread[..., 3:] + 1e-6)
     darker_or_tinted = np.maximum(nearby - colours, 0).mean(2) + np.ptp(nearby - colours, axis=2)
     alike = np.clip(2 - darker_or_tinted * (1.5 / COLOUR_REACH), 0, 1) * np.clip(spread[..., 3] * 600, 0, 1)

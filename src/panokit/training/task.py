@@ -28,6 +28,9 @@ class Task(nn.Module, ABC):
     entries: list[Entry]  # every picture that is learnt from, for the credits
     autocast: Callable[[], AbstractContextManager[Any]] = nullcontext  # for networks; geometry needs float32
 
+    def prepare(self) -> None:
+        """Slow work that only the steps need. The time budget doesn't count it."""
+
     @abstractmethod
     def optimizers(self) -> dict[str, torch.optim.Optimizer]: ...
 

@@ -3,30 +3,21 @@
 import numpy as np
 
 from panokit.sphere.projections import panorama_directions, panorama_rays
-from panokit.sphere.rotations import angle_between, unit
+from panokit.sphere.rotations import best_rotation, unit
 
 FITTED_ROWS = 32
-REWEIGHTINGS = 5
 
 
 def up_from_field(field: np.ndarray) -> tuple[np.ndarray, float]:
     """Up, and the field's median distance from a pure rotation in degrees.
 
-    The field is (2, H, W) grid positions in -1..1, or (3, H, W) directions.
+    The field is (2, H, W) grid positions in -1..1, or (3, H, W) directions. A grid smears where it jumps at
+    the seam, which the fit ignores.
     """
     height, width = field.shape[1:]
     step = max(height // FITTED_ROWS, 1)
     upright = panorama_directions(width, height)[::step, ::step].reshape(-1, 3)
     values = field[:, ::step, ::step].reshape(len(field), -1).astype(np.float64)
     sources = unit(values.T) if len(field) == 3 else panorama_rays(values[0] + 0.5, values[1] + 0.5, 2, 2)
-
-    area = np.hypot(upright[:, 0], upright[:, 1])
-    weights = area
-    # A grid smears where it jumps at the seam, so those pixels must lose their say.
-    for _ in range(REWEIGHTINGS):
-        left, _, right = np.linalg.svd((sources * weights[:, None]).T @ upright)
-        rotation = left @ np.diag([1, 1, np.linalg.det(left @ right)]) @ right
-        misses = angle_between(upright @ rotation.T, sources)
-        typical = float(np.median(misses)) + 1e-6
-        weights = area / (1 + (misses / (2 * typical)) ** 2)
-    return rotation[:, 2], typical
+    rotation, miss = best_rotation(upright, sources, np.hypot(upright[:, 0], upright[:, 1]))
+    return rotation[:, 2], miss

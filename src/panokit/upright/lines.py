@@ -56,7 +56,7 @@ def find_lines(picture: np.ndarray, rotation: np.ndarray) -> Lines:
 
 
 def _even_contrast(grey: np.ndarray) -> np.ndarray:
-    """uint8, with faint edges lifted: a white room's corners and a dark street's are only a few levels deep."""
+    """uint8, with faint edges lifted: a white room's corners and a dark street's are a few levels deep."""
     reach = math.ceil(grey.shape[1] / 50)
     detail = grey - local_mean(grey, reach)
     return (detail / (local_mean(np.abs(detail), reach) + 0.02) * 32 + 128.5).clip(0, 255).astype(np.uint8)

@@ -1,6 +1,5 @@
 """Asking the leveller's network, which is most exact on pictures that are nearly level already."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +17,9 @@ CLOSE_LOOKS = [
     for index, (yaw, spin) in enumerate([(0, 0), (90, 14), (180, 28), (270, 42)])
 ]
 LEAST_ERROR = 0.3  # degrees
+OVERCONFIDENCE = (
+    2.5  # the network knows its error on pictures that it trained on; on others it is this much more
+)
 
 
 class Guess(NamedTuple):
@@ -43,14 +45,7 @@ class Network:
     def look_closely(self, up: np.ndarray) -> Guess:
         guesses = [self.look(levelling_rotation(up) @ offset) for offset in CLOSE_LOOKS]
         ups, errors = (np.array(values) for values in zip(*guesses, strict=True))
+        ups *= np.sign(ups @ up)[:, None]  # which end is up has been settled, by more looks than these
         mean = unit(errors**-2.0 @ ups)
         scatter = np.sqrt(np.mean(angle_between(ups, mean) ** 2))
-        return Guess(mean, float(np.hypot(np.median(errors), scatter)))
-
-
-def agreement(guesses: Sequence[Guess], ups: np.ndarray) -> np.ndarray:
-    """The mean log likelihood of each of (N, 3) up vectors. Any one guess may be wildly wrong."""
-    centres, errors = (np.array(values) for values in zip(*guesses, strict=True))
-    widths = np.radians(np.hypot(errors, 4))
-    misses = np.radians(angle_between(ups[:, None], centres)) / widths
-    return np.log(4 / widths**2 / (1 + misses**2) ** 2 + 0.3).mean(1)
+        return Guess(mean, float(np.hypot(OVERCONFIDENCE * np.median(errors), scatter)))

@@ -49,5 +49,5 @@ class Tilt:
 
     @property
     def negligible(self) -> bool:
-        """Whether the picture is level as far as can be told, so that resampling would only cost sharpness."""
+        """Whether the picture is level as far as can be told, so resampling would only cost sharpness."""
         return self.sure and self.angle < max(NEGLIGIBLE, NEGLIGIBLE_SHARE * self.uncertainty)

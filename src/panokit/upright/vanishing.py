@@ -17,13 +17,13 @@ PLUMB_ODDS = 0.1  # against being clutter
 LEVEL_ODDS = 0.1
 LEVEL_TRUST = 0.8  # roads slope, so level lines count for less
 INDEPENDENCE = 0.3  # neighbouring lines share their errors, so each is worth only part of a measurement
-SHARED_ERROR = 0.2  # degrees, where the support is 1 a line
-SHARED_ERROR_POWER = 1.5
+SHARED_ERROR = 0.28  # degrees, where the support is 1 a line
+SHARED_ERROR_POWER = 1.6
 FEW_LINES = 20
 HEADING_SUPPORT = 25.0  # that a vanishing point on the horizon needs
 MOST_HEADINGS = 3
 HEADINGS = np.radians(np.arange(0, 180, 1.0))
-SEARCH_STEPS = 11
+SEARCH_STEPS = 13
 ROUNDS = 5
 MOST_LINES = 1000
 SEED_LINES = 40
@@ -109,7 +109,7 @@ def _odds(
 
 def _search(lines: Lines, guess: np.ndarray, reach: float) -> np.ndarray:
     """The best of a grid around the guess, to keep the descent out of false minima."""
-    steps = np.linspace(-2.5, 2.5, SEARCH_STEPS)
+    steps = np.linspace(-2.2, 2.2, SEARCH_STEPS)
     offsets = np.stack(np.meshgrid(steps, steps), -1).reshape(-1, 2)
     points = unit(guess + reach * offsets @ levelling_rotation(guess).T[:2])
     blur = max(PLUMB_NOISE, np.degrees(reach) * (steps[1] - steps[0]) / 2)
@@ -134,7 +134,7 @@ def _descend(
         total = 1 + odds.sum(1, keepdims=True)
         weights = trust * odds / total * 4 / (3 * noise**2 + misses**2)
 
-        # How each miss changes as the points turn about the frame's axes. Each heading has its own third axis.
+        # How each miss changes as the points turn about the frame's axes. The third is each heading's own.
         slopes = np.cross(points, lines.normals[:, None]) @ frame.T / distances[..., None]
         slopes = np.concatenate([slopes[..., :2], slopes[..., 2:] * np.eye(count)[:, 1:]], -1).reshape(
             -1, count + 1
