@@ -4,7 +4,7 @@ import copy
 import warnings
 from collections.abc import Callable
 from numbers import Integral
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from panokit.style.lighting import find_lighting, relight
 from panokit.upright.estimate import find_tilt
 from panokit.upright.tilt import Tilt
 
-Picture = TypeVar("Picture", np.ndarray, Photo)
+Picture = TypeVar("Picture", bound=np.ndarray | Photo)
 DEFAULT_LEVELLER = "leveller"
 
 
@@ -82,9 +82,7 @@ def restyle(picture: Picture, style: ModelName = "night", *, seed: int = 0, stre
 
 
 def _like(picture: Picture, pixels: np.ndarray, change: Callable[[Metadata], Metadata]) -> Picture:
-    if isinstance(picture, np.ndarray):
-        return pixels
-    return Photo(pixels, change(picture.metadata))
+    return cast(Picture, Photo(pixels, change(picture.metadata)) if isinstance(picture, Photo) else pixels)
 
 
 def _turned(picture: np.ndarray | Photo, rotation: np.ndarray, interpolation: Interpolation) -> np.ndarray:

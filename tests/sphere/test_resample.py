@@ -100,6 +100,11 @@ def test_every_dtype_and_channel_count_agrees(dtype, channels, interpolation):
     assert np.abs(np.atleast_3d(turned).clip(0, 99) - expected).max() < 3.5  # some paths use 32nds of a pixel
 
 
+@pytest.mark.parametrize("shape", [(513, 1025), (513, 1026, 3), (2, 4, 3), (300, 604, 2)])
+def test_ragged_sizes_fill_every_pixel(shape):
+    assert (panokit.rotate(np.full(shape, 77, np.uint8), 5, 60, 5) == 77).all()
+
+
 def test_views_of_other_arrays_work():
     pixels = noise(256, 3)[::2, ::-2, ::-1]
     assert np.array_equal(panokit.rotate(pixels, pitch=7), panokit.rotate(pixels.copy(), pitch=7))

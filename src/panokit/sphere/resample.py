@@ -88,10 +88,16 @@ def _check_interpolation(interpolation: str) -> None:
         raise PanokitError(f"interpolation is one of {', '.join(_KERNELS)}, not {interpolation!r}")
 
 
+def _opencv_takes(pixels: np.ndarray) -> bool:
+    return pixels.dtype in _OPENCV_DTYPES and pixels.shape[2] <= _OPENCV_CHANNELS
+
+
 def _limits(source: np.ndarray, interpolation: Interpolation) -> tuple[float, float] | None:
-    """The range to which cubic overshoot is cut, for dtypes whose own range doesn't do that."""
-    if interpolation != "cubic" or source.dtype in (np.uint8, np.uint16):
+    """The range to which cubic overshoot is cut, where OpenCV doesn't do that itself."""
+    if interpolation != "cubic":
         return None
+    if source.dtype.kind == "u" and source.dtype.itemsize <= 2:
+        return None if _opencv_takes(source) else (0, np.iinfo(source.dtype).max)
     return np.fmin.reduce(source, axis=None), np.fmax.reduce(source, axis=None)
 
 
@@ -104,7 +110,7 @@ def _sample(
 ) -> None:
     cols, rows = positions
     kernel = _KERNELS[interpolation]
-    if source.dtype in _OPENCV_DTYPES and source.shape[2] <= _OPENCV_CHANNELS:
+    if _opencv_takes(target):
         cv2.remap(source, cols, rows, kernel, dst=target, borderMode=cv2.BORDER_REPLICATE)
         if limits:
             np.clip(target, *limits, out=target)

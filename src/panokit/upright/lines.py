@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from panokit.sphere.bands import in_bands
 from panokit.sphere.projections import pinhole_rays
 from panokit.sphere.resample import pinhole_view
 from panokit.sphere.rotations import rotation_matrix, unit
 from panokit.sphere.window import local_mean
 
 LINE_WIDTH = 1024  # of the copy in which lines are found
-FACES = [rotation_matrix(yaw) for yaw in (0, 90, 180, 270)] + [
-    rotation_matrix(0, pitch) for pitch in (90, -90)
-]
+WALLS = tuple(rotation_matrix(yaw) for yaw in (0, 90, 180, 270))
+FACES = (*WALLS, rotation_matrix(0, 90), rotation_matrix(0, -90))
 FACE_FOV = 96
 FACE_SHARE = 0.375  # a face's side over the panorama's width, which about keeps the pixel density
 SHORTEST = 7  # pixels of the panorama
@@ -37,18 +37,23 @@ class Lines:
         return self[np.argsort(-self.lengths)[:count]]
 
 
-def find_lines(picture: np.ndarray, rotation: np.ndarray) -> Lines:
+def find_lines(picture: np.ndarray, rotation: np.ndarray, faces: tuple[np.ndarray, ...] = FACES) -> Lines:
     """Lines of an (H, W, 3) float picture, in its frame, seen on the faces of a cube turned by `rotation`."""
     width = picture.shape[1]
     grey, side = _even_contrast(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)), round(width * FACE_SHARE)
-    detector = cv2.createLineSegmentDetector(cv2.LSD_REFINE_STD, scale=0.8)
-    ends = [np.empty((0, 2, 3))]
-    for face in FACES:
-        found = detector.detect(pinhole_view(grey, rotation @ face, FACE_FOV, (side, side), "cubic"))[0]
+    ends = [np.empty((0, 2, 3))] * len(faces)
+
+    def detect(which: slice) -> None:
+        pose = rotation @ faces[which.start]
+        view = pinhole_view(grey, pose, FACE_FOV, (side, side), "cubic")
+        found = cv2.createLineSegmentDetector(cv2.LSD_REFINE_STD, scale=0.8).detect(view)[0]
         if found is not None:
             points = found.reshape(-1, 2, 2).astype(np.float64)
-            rays = pinhole_rays(points[..., 0], points[..., 1], side, side, FACE_FOV)
-            ends.append(unit(rays) @ (rotation @ face).T)
+            ends[which.start] = (
+                unit(pinhole_rays(points[..., 0], points[..., 1], side, side, FACE_FOV)) @ pose.T
+            )
+
+    in_bands(detect, len(faces), 1)
     first, last = np.concatenate(ends).transpose(1, 0, 2)
     lengths = np.degrees(2 * np.arcsin(np.linalg.norm(first - last, axis=1) / 2))
     lines = Lines(unit(np.cross(first, last)), unit(first + last), lengths, 360 / width)

@@ -7,11 +7,11 @@ import numpy as np
 
 from panokit.sphere.rotations import rotation_matrix, tilt_angles
 
-ALWAYS_SURE = 1.5  # degrees of uncertainty
+ALWAYS_SURE = 2.0  # degrees of uncertainty
 NEVER_SURE = 12.0
-SURE_SHARE = 0.5  # between those, the uncertainty may be this share of the tilt
+SURE_SHARE = 0.4  # between those, the uncertainty may be this share of the tilt
 NEGLIGIBLE = 0.3  # degrees of tilt
-NEGLIGIBLE_SHARE = 0.5  # of the uncertainty
+NEGLIGIBLE_SHARE = 0.35  # of the uncertainty
 
 
 @dataclass(frozen=True)
