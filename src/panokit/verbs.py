@@ -11,7 +11,7 @@ import numpy as np
 from panokit.errors import PanokitError, UnsureTiltWarning
 from panokit.media import Metadata, Photo
 from panokit.models.model import ModelName, load_model
-from panokit.sphere.pixels import check_panorama
+from panokit.sphere.pixels import check_panorama, check_range
 from panokit.sphere.resample import Interpolation, turn
 from panokit.sphere.rotations import rotation_matrix
 from panokit.style.lighting import find_lighting, relight
@@ -54,12 +54,11 @@ def level(
     which gives an `UnsureTiltWarning`, unless `force` is set.
     """
     if tilt is None:
-        tilt = estimate_tilt(picture, model=model)
-        if not (tilt.sure or force):
-            message = f"left unchanged: a tilt of {tilt.angle:.1f}° ± {tilt.uncertainty:.1f}° is too doubtful"
-            warnings.warn(message, UnsureTiltWarning, stacklevel=2)
+        estimate = estimate_tilt(picture, model=model)
+        if (tilt := estimate.correction(force)) is None:
+            doubt = f"a tilt of {estimate.angle:.1f}° ± {estimate.uncertainty:.1f}°"
+            warnings.warn(f"left unchanged, being unsure of {doubt}", UnsureTiltWarning, stacklevel=2)
             return copy.deepcopy(picture)
-        tilt = Tilt(0, 0) if tilt.negligible else tilt
     elif not isinstance(tilt, Tilt):
         raise PanokitError(f"expected a panokit.Tilt(pitch, roll), not {tilt!r}")
     rotation = tilt.rotation.T
@@ -94,7 +93,9 @@ def _turned(picture: np.ndarray | Photo, rotation: np.ndarray, interpolation: In
 
 def _colours(picture: np.ndarray | Photo) -> np.ndarray:
     _check(picture)
-    return picture.colours() if isinstance(picture, Photo) else picture
+    colours = picture.colours() if isinstance(picture, Photo) else picture
+    check_range(colours)
+    return colours
 
 
 def _check(picture: np.ndarray | Photo) -> None:

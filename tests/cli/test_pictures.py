@@ -144,3 +144,24 @@ def test_the_demo_runs_without_pytorch(tmp_path):
         [sys.executable, "-c", script, "train", "level", ".", "-o", "x"], capture_output=True
     )
     assert refusal.returncode == 2 and b"'.[train]'" in refusal.stderr
+
+
+def test_originals_in_a_nested_output_folder_are_safe(cli, tilted):
+    panokit.write("in/day2/tilted.jpg", np.zeros((32, 64, 3), np.uint8))
+    original = Path("in/day2/tilted.jpg").read_bytes()
+    assert cli("rotate", "in", "-o", "in/day2", "--overwrite").status == 2
+    assert Path("in/day2/tilted.jpg").read_bytes() == original
+
+
+def test_linked_folders_are_followed_once(cli, tilted):
+    Path("all").mkdir()
+    Path("all/day1").symlink_to("../in")
+    Path("in/back").symlink_to("../all")
+    assert cli("rotate", "all", "-o", "out.v2").status == 0
+    assert list(Path("out.v2").rglob("*.jpg")) == [Path("out.v2/day1/tilted.jpg")]
+
+
+def test_what_another_format_cannot_hold_is_named(cli, tilted):
+    tilted.write_bytes(tilted.read_bytes() + b"sensor data")
+    (line,) = lines(cli("level", tilted, "-o", "out.png", "--pitch", 0, "--json").out)
+    assert line["dropped"] == ["trailer"]

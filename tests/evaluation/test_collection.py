@@ -26,6 +26,8 @@ def test_manifests_as_people_save_them(tmp_path, text):
     ("text", "cause"),
     [
         ("name\na.jpg", "`file`"),
+        ("file,splits\na.jpg,test", "should it be"),
+        ("file,level\na.jpg,n", "level is"),
         ("file,split\na.jpg,tset", "line 2: split"),
         ("file\na,b.jpg", "line 2: more"),
     ],
@@ -46,8 +48,16 @@ def test_a_subfolder_takes_its_labels_from_the_manifest_above(tmp_path):
 
 def test_holding_out_keeps_groups_whole_and_test_pictures_apart(tmp_path):
     entries = [
-        Entry(tmp_path / f"{n}.jpg", f"place {n % 20}", "test" if n >= 100 else "") for n in range(110)
+        Entry(tmp_path / f"{n}.jpg", f"place {n % 20 if n < 100 else n}", "test" if n >= 100 else "")
+        for n in range(110)
     ]
     train, held = hold_out(entries, 0.15)
     assert (len(train), len(held)) == (85, 15)
     assert not {entry.group for entry in train} & {entry.group for entry in held}
+
+
+def test_nothing_that_touches_the_test_split_is_trained_on(tmp_path):
+    rows = ["file,group", "test/a.jpg,park", "train/b.jpg,park", "train/c.jpg,", "train/../test/a.jpg,other"]
+    (tmp_path / "manifest.csv").write_text("\n".join(rows))
+    train, held = hold_out(read_collection(tmp_path), 0)
+    assert [entry.path.name for entry in train + held] == ["c.jpg"]

@@ -47,6 +47,11 @@ def test_depth_and_channels_do_not_change_the_answer(panoramas):
         assert angle_between(panokit.estimate_tilt(pixels).up, panokit.Tilt(12, 0).up) < 1
 
 
+def test_floats_in_other_units_are_refused(panoramas):
+    with pytest.raises(panokit.PanokitError, match="divide by 255"):
+        panokit.estimate_tilt(panoramas["room"].astype(np.float32))
+
+
 def test_a_photo_comes_back_with_a_zero_pose(panoramas):
     photo = panokit.Photo(panokit.rotate(panoramas["city"], pitch=15))
     level = panokit.level(panokit.Photo(photo.pixels, photo.metadata.posed(15, 0)))

@@ -8,7 +8,7 @@ import numpy as np
 from panokit import verbs
 from panokit.batch.outcome import Outcome
 from panokit.errors import PanokitError
-from panokit.media import Metadata, Photo, read_panorama, same_format, write, write_bytes, write_retagged
+from panokit.media import Photo, read_panorama, same_format, write, write_retagged
 from panokit.sphere.resample import Interpolation
 from panokit.upright.tilt import Tilt
 
@@ -32,7 +32,7 @@ class Rotate:
 
     def __call__(self, source: Path, target: Path) -> Outcome:
         photo = verbs.rotate(read_panorama(source), self.yaw, self.pitch, self.roll, self.interpolation)
-        return _saved(source, target, photo, self.quality)
+        return Outcome(source, output=target, dropped=write(target, photo, quality=self.quality))
 
 
 @dataclass(frozen=True)
@@ -47,34 +47,21 @@ class Level:
 
     def __call__(self, source: Path, target: Path) -> Outcome:
         photo = read_panorama(source)
-        tilt, estimated = self._tilt(photo), self.tilt is None and not self.from_tags
-        untouched = Outcome(source, "ok", tilt, target, np.eye(3))
-        if not (tilt.sure or self.force):
-            if same_format(source, target):
-                write_bytes(target, source.read_bytes())
-            else:
-                write(target, photo, quality=self.quality)
-            return replace(untouched, status="unsure")
-
-        if self.tags_only or tilt.angle == 0 or (estimated and tilt.negligible):
-
-            def retag(metadata: Metadata) -> Metadata:
-                return (
-                    metadata.posed(tilt.pitch, tilt.roll) if self.tags_only else metadata.levelled(np.eye(3))
-                )
-
-            if same_format(source, target):
-                write_retagged(source, target, retag)
-            else:
-                write(target, Photo(photo.pixels, retag(photo.metadata)), quality=self.quality)
+        known = self._tagged(photo) if self.from_tags else self.tilt
+        tilt = known or verbs.estimate_tilt(photo, model=self.model)
+        correction = known or tilt.correction(self.force)
+        untouched = Outcome(source, "ok" if correction else "unsure", tilt, target, np.eye(3))
+        if correction and self.tags_only:
+            write_retagged(source, target, lambda metadata: metadata.posed(tilt.pitch, tilt.roll))
             return untouched
+        if (correction is None or correction.angle == 0) and same_format(source, target):
+            write_retagged(source, target, lambda tags: tags.levelled(np.eye(3)) if correction else tags)
+            return untouched
+        result = verbs.level(photo, correction, interpolation=self.interpolation) if correction else photo
+        rotation = correction.rotation if correction else np.eye(3)
+        return replace(untouched, rotation=rotation, dropped=write(target, result, quality=self.quality))
 
-        photo = verbs.level(photo, tilt, interpolation=self.interpolation)
-        return replace(_saved(source, target, photo, self.quality), tilt=tilt, rotation=tilt.rotation)
-
-    def _tilt(self, photo: Photo) -> Tilt:
-        if not self.from_tags:
-            return self.tilt or verbs.estimate_tilt(photo, model=self.model)
+    def _tagged(self, photo: Photo) -> Tilt:
         if (pose := photo.metadata.pose) is None:
             raise PanokitError("has no pose tags; leave out --from-tags to estimate the tilt")
         return Tilt(*pose)
@@ -89,15 +76,12 @@ class Restyle:
     quality: int | None = None
 
     def __call__(self, source: Path, target: Path) -> Outcome:
-        photo = read_panorama(source)
-        tilt = verbs.estimate_tilt(photo, model=self.leveller) if self.leveller else None
-        if tilt and tilt.sure:
-            photo = verbs.level(photo, Tilt(0, 0) if tilt.negligible else tilt)
+        photo, outcome = read_panorama(source), Outcome(source, output=target)
+        if self.leveller:
+            tilt = verbs.estimate_tilt(photo, model=self.leveller)
+            outcome = replace(outcome, status="unsure", tilt=tilt, rotation=np.eye(3))
+            if correction := tilt.correction():
+                photo = verbs.level(photo, correction)
+                outcome = replace(outcome, status="ok", rotation=correction.rotation)
         photo = verbs.restyle(photo, self.style, seed=self.seed, strength=self.strength)
-        outcome = _saved(source, target, photo, self.quality)
-        return replace(outcome, tilt=tilt, status="unsure" if tilt and not tilt.sure else "ok")
-
-
-def _saved(source: Path, target: Path, photo: Photo, quality: int | None) -> Outcome:
-    write(target, photo, quality=quality)
-    return Outcome(source, output=target, dropped=photo.metadata.dropped)
+        return replace(outcome, dropped=write(target, photo, quality=self.quality))

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from panokit.errors import PanokitError
-from panokit.media import SUFFIXES
+from panokit.media import SUFFIXES, write_bytes
 
-# Pictures and footage that can't be read. In a folder they are reported as failures, not passed over.
-OTHER_PICTURES = {".tif", ".tiff", ".webp", ".avif", ".heic", ".exr", ".hdr", ".insp"}
+# Pictures that can't be read. In a folder they are reported as failures, not passed over.
+OTHER_PICTURES = {".tif", ".tiff", ".webp", ".avif", ".heic", ".exr", ".hdr", ".insp", ".bmp", ".gif"}
+RESULTS_MARK = ".panokit-results"
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,12 @@ def pictures_in(folder: Path, suffixes: set[str] | frozenset[str] = SUFFIXES) ->
     def refuse(error: OSError) -> None:
         raise PanokitError(f"{error.filename}: {error.strerror}")
 
-    for parent, folders, files in os.walk(folder, onerror=refuse):
+    seen = set()
+    for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
+        if (identity := _identity(Path(parent))) in seen:  # a link back to where we have been
+            folders.clear()
+            continue
+        seen.add(identity)
         folders[:] = sorted(name for name in folders if not name.startswith((".", "@eaDir")))
         for name in sorted(files):
             if not name.startswith(".") and Path(name).suffix.lower() in suffixes:
@@ -51,14 +57,15 @@ def find_sources(inputs: Sequence[Path]) -> list[tuple[Path, Path]]:
 def plan_jobs(inputs: Sequence[Path], output: Path) -> list[Job]:
     """`output` is a file for one input file, and otherwise a folder that mirrors the inputs' names."""
     sources = find_sources(inputs)
-    if len(inputs) == 1 and not inputs[0].is_dir() and output.suffix and not output.is_dir():
+    names_a_picture = output.suffix.lower() in SUFFIXES | OTHER_PICTURES and not output.is_dir()
+    if len(inputs) == 1 and not inputs[0].is_dir() and names_a_picture:
         if output.suffix.lower() not in SUFFIXES:
             raise PanokitError(f"{output}: can't write this format; use {', '.join(sorted(SUFFIXES))}")
         jobs = [Job(inputs[0], output)]
-    elif output.is_file() or (output.suffix.lower() in SUFFIXES and not output.is_dir()):
-        raise PanokitError(f"{output}: with a folder or several inputs, the output must be a folder")
+    elif output.is_file() or names_a_picture:
+        raise PanokitError(f"{output}: the output must be a folder, or for one input file a .jpg or .png")
     else:
-        jobs = [Job(file, output / name) for file, name in _without_results(sources, inputs, output)]
+        jobs = [Job(file, output / name) for file, name in _without_results(sources, output)]
     _check_distinct(jobs)
     return jobs
 
@@ -68,14 +75,18 @@ def check_not_an_input(target: Path, sources: Sequence[Path]) -> None:
         raise PanokitError(f"{target}: this is an input, and inputs are never changed")
 
 
-def _without_results(
-    sources: list[tuple[Path, Path]], inputs: Sequence[Path], output: Path
-) -> list[tuple[Path, Path]]:
-    """An output folder inside an input folder holds results, which are not to be read again."""
+def claim_output(inputs: Sequence[Path], output: Path) -> None:
+    """Mark an output folder that lies inside an input folder, so that a later run knows it holds results."""
+    if any(given.resolve() in output.resolve().parents for given in inputs):
+        write_bytes(output / RESULTS_MARK, b"")
+
+
+def _without_results(sources: list[tuple[Path, Path]], output: Path) -> list[tuple[Path, Path]]:
     results = output.resolve()
-    if not any(given.resolve() in results.parents for given in inputs):
-        return sources
-    return [source for source in sources if results not in source[0].resolve().parents] or sources
+    others = [source for source in sources if results not in source[0].resolve().parents]
+    if others and len(others) < len(sources) and not (output / RESULTS_MARK).exists():
+        raise PanokitError(f"{output}: holds some of the inputs; choose a new folder for the results")
+    return others or sources
 
 
 def _check_distinct(jobs: list[Job]) -> None:

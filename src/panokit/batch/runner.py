@@ -2,8 +2,9 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -42,20 +43,28 @@ def writing(operation: Callable[[Path, Path], Outcome], jobs: Iterable[Job], ove
     return [Work(job.source, partial(guarded, job)) for job in jobs]
 
 
-def run(works: Iterable[Work], workers: int | None = None) -> Iterator[Outcome]:
-    """Outcomes in the order given, with a bounded amount of work in flight."""
+def run(works: Iterable[Work], done: Callable[[Outcome], None], workers: int | None = None) -> None:
+    """Call `done` with each outcome, in the order given. A bounded amount of work is in flight."""
     workers = workers or min(cv2.getNumThreads(), MAX_DEFAULT_WORKERS)
     pool = ThreadPoolExecutor(workers)
     pending: deque[Future[Outcome]] = deque()
+
+    def report_until(left: int) -> None:
+        while len(pending) > left:
+            wait([pending[0]])
+            done(pending.popleft().result())
+
     try:
         for work in works:
             pending.append(pool.submit(work.attempt))
-            if len(pending) > 4 * workers:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+            report_until(4 * workers)
+        report_until(0)
     finally:
+        # After Ctrl-C or a closed pipe, every file that was written still gets its line in the report.
         pool.shutdown(cancel_futures=True)
+        for future in pending:
+            with suppress(CancelledError, BrokenPipeError):
+                done(future.result())
 
 
 def _cause(error: Exception) -> str:

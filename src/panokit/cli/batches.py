@@ -9,7 +9,7 @@ import typer
 
 from panokit.batch import runner
 from panokit.batch.outcome import Outcome
-from panokit.batch.plan import check_not_an_input, plan_jobs
+from panokit.batch.plan import check_not_an_input, claim_output, plan_jobs
 from panokit.cli.console import printable, progress_bar, say
 from panokit.errors import PanokitError
 from panokit.media import SUFFIXES
@@ -38,18 +38,22 @@ def convert(
                 raise PanokitError(f"{report} exists; use --overwrite to replace it")
             report.parent.mkdir(parents=True, exist_ok=True)
             file = stack.enter_context(report.open("w", encoding="utf-8"))
-            shows.append(lambda outcome: print(outcome.to_json(), file=file, flush=True))
+            shows.insert(0, lambda outcome: print(outcome.to_json(), file=file, flush=True))
+        claim_output(inputs, output)
         run_batch(runner.writing(operation, jobs, overwrite), workers, shows)
 
 
 def run_batch(works: list[runner.Work], workers: int | None, shows: list[Show]) -> None:
     counts: Counter[str] = Counter()
     with progress_bar("Working", len(works)) as advance:
-        for outcome in runner.run(works, workers):
+
+        def done(outcome: Outcome) -> None:
             for show in (*shows, _remark):
                 show(outcome)
             counts[outcome.status] += 1
             advance(counts.total())
+
+        runner.run(works, done, workers)
     if len(works) > 1:
         say(f"{counts['ok']} done, {counts['unsure']} unsure, {counts['failed']} failed")
     if counts["failed"]:

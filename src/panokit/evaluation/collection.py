@@ -1,7 +1,9 @@
 """Collections of pictures: a folder, or a CSV manifest that labels and credits its files."""
 
 import csv
+import difflib
 import io
+import os
 import zlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -28,6 +30,8 @@ SPLITS = {
     "test": "test",
     "testing": "test",
 }
+LEVELS = {"": "", "trusted": "trusted", "likely": "likely", "yes": "", "true": "", "no": "no", "false": "no"}
+COLUMNS = {"file", "split", "group", "scene", "light", "level", "licence", "author"}
 COLUMN_ALIASES = {"condition": "light", "license": "licence"}
 Item = TypeVar("Item")
 Loaded = TypeVar("Loaded")
@@ -46,7 +50,7 @@ class Entry:
 
     @property
     def is_level(self) -> bool:
-        return self.level not in ("no", "false", "0")
+        return self.level != "no"
 
 
 def read_collection(path: Path) -> list[Entry]:
@@ -54,7 +58,7 @@ def read_collection(path: Path) -> list[Entry]:
     if path.is_file():
         entries = _read_manifest(path)
     elif path.is_dir():
-        entries = _listed_in_manifest(path.resolve()) or [_plain(file, path) for file in pictures_in(path)]
+        entries = _listed_in_manifest(_absolute(path)) or [_plain(file, path) for file in pictures_in(path)]
     else:
         raise PanokitError(f"{path}: no such file or folder")
     if not entries:
@@ -62,9 +66,15 @@ def read_collection(path: Path) -> list[Entry]:
     return entries
 
 
+def without_test(entries: list[Entry]) -> list[Entry]:
+    """Without test pictures, nor others of their groups."""
+    tested = {key for entry in entries if entry.split == "test" for key in (entry.path, entry.group)}
+    return [entry for entry in entries if not {entry.path, entry.group} & tested]
+
+
 def hold_out(entries: list[Entry], share: float) -> tuple[list[Entry], list[Entry]]:
     """Training and validation pictures, split by group within each kind. Test pictures are neither."""
-    usable = [entry for entry in entries if entry.split != "test"]
+    usable = without_test(entries)
     held = {entry.group for entry in usable if entry.split == "validation"}
     for kind in set() if held else {(entry.scene, entry.level) for entry in usable}:
         groups = {entry.group for entry in usable if (entry.scene, entry.level) == kind}
@@ -85,7 +95,16 @@ def on_all_cores(work: Callable[[Item], Loaded], items: Sequence[Item]) -> list[
 
 def _plain(file: Path, folder: Path) -> Entry:
     relative = file.relative_to(folder)
-    return Entry(file, relative.as_posix(), SPLITS.get(relative.parts[0].lower(), ""))
+    return Entry(file, relative.as_posix(), _split_of_folder(relative))
+
+
+def _split_of_folder(relative: Path) -> str:
+    return SPLITS.get(relative.parts[0].lower(), "")
+
+
+def _absolute(path: Path) -> Path:
+    """Links are kept: a manifest belongs to the folder that the user sees."""
+    return Path(os.path.normpath(path.absolute()))
 
 
 def _listed_in_manifest(folder: Path) -> list[Entry]:
@@ -105,6 +124,9 @@ def _read_manifest(path: Path) -> list[Entry]:
     except (OSError, UnicodeError, csv.Error) as error:
         raise PanokitError(f"{path}: can't be read as a CSV manifest in UTF-8 ({error})") from error
     header = [COLUMN_ALIASES.get(name.lower(), name.lower()) for name in rows[0][1]] if rows else []
+    for name in set(header) - COLUMNS:
+        if meant := difflib.get_close_matches(name, COLUMNS - set(header), 1, 0.8):
+            raise PanokitError(f"{path}: the column {name!r} would be ignored; should it be {meant[0]!r}?")
     if "file" not in header:
         raise PanokitError(f"{path}: the first row must name the columns, and one of them `file`")
     entries = []
@@ -125,5 +147,10 @@ def _entry(row: dict[str, str], manifest: Path, line: int) -> Entry:
         raise PanokitError(
             f"{manifest}, line {line}: split is train, validation or test, not {row['split']!r}"
         )
-    labels |= {"split": SPLITS[labels["split"]], "group": labels["group"] or file}
-    return Entry(manifest.parent.resolve() / file, **labels)
+    if labels["level"] not in LEVELS:
+        raise PanokitError(
+            f"{manifest}, line {line}: level is trusted, likely, yes or no, not {row['level']!r}"
+        )
+    labels["split"] = SPLITS[labels["split"]] or _split_of_folder(Path(file))
+    labels |= {"level": LEVELS[labels["level"]], "group": labels["group"] or file}
+    return Entry(_absolute(manifest.parent / file), **labels)

@@ -24,7 +24,9 @@ class LevelEvaluation:
     def __init__(self, data: Path, model: ModelName, rendered: int = 0) -> None:
         self.model = load_model(model, "leveller")
         entries = [entry for entry in read_collection(data) if entry.is_level]
-        entries = [entry for entry in entries if entry.split == "test"] or entries
+        tested = [entry for entry in entries if entry.split == "test"]
+        self.scope = "the test split" if tested else "all the data, which has no test split"
+        entries = tested or entries
         if not entries:
             raise PanokitError(f"{data}: no picture is known to be level")
         self.photos = subjects_of(entries)
@@ -48,7 +50,8 @@ class LevelEvaluation:
             "Pictures at 256x512, pitch and roll in ±90°": picture_table(steep, fid),
             "Time and size at 256x512": cost_table(steep, self.model),
         }
-        return "\n".join(f"## {title}\n\n{table}" for title, table in sections.items())
+        tables = "".join(f"\n## {title}\n\n{table}" for title, table in sections.items())
+        return f"{len(photos)} panoramas: {self.scope}.\n{tables}"
 
     def save(self, folder: Path, report: str) -> None:
         write_bytes(folder / "report.md", report.encode())

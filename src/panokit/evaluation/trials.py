@@ -14,10 +14,10 @@ from panokit.media import read_panorama
 from panokit.sphere.pixels import resized
 from panokit.sphere.resample import turn
 from panokit.sphere.rotations import angle_between, levelling_rotation, rotation_matrix
+from panokit.upright.estimate import FINE_WIDTH
 from panokit.upright.tilt import Tilt
 
 BANDS = {"0": "already level", "5": "up to 5°", "25": "up to 25°", "90": "pitch and roll in ±90°"}
-MAX_WIDTH = 2048  # more is lost on every leveller here, and only slows the trials
 RENDERED_WIDTH = 1024
 
 Estimator = Callable[[np.ndarray], Tilt]
@@ -51,8 +51,8 @@ class Trial:
 
 def subjects_of(entries: Sequence[Entry]) -> list[Subject]:
     def load(entry: Entry) -> np.ndarray:
-        pixels = read_panorama(entry.path, MAX_WIDTH).colours()
-        return resized(pixels, MAX_WIDTH) if pixels.shape[1] > MAX_WIDTH else pixels
+        pixels = read_panorama(entry.path, FINE_WIDTH).colours()
+        return resized(pixels, FINE_WIDTH) if pixels.shape[1] > FINE_WIDTH else pixels
 
     return [Subject(entry.path.name, entry.scene or "unlabelled", partial(load, entry)) for entry in entries]
 

@@ -50,8 +50,11 @@ def read_panorama(path: PathLike, min_width: int | None = None) -> Photo:
         return _decoded(file, min_width)
 
 
-def write(path: PathLike, photo: Photo | np.ndarray, *, quality: int | None = None) -> None:
-    """Create or replace a picture, in the format of its suffix. Floats are 0..1; `quality` is for JPEG."""
+def write(path: PathLike, photo: Photo | np.ndarray, *, quality: int | None = None) -> tuple[str, ...]:
+    """Create or replace a picture, in the format of its suffix. Floats are 0..1; `quality` is for JPEG.
+
+    Returns the names of the parts of the photo's original file that were left out.
+    """
     photo = photo if isinstance(photo, Photo) else Photo(photo)
     with naming(path):
         format = _format_for(path)
@@ -62,6 +65,7 @@ def write(path: PathLike, photo: Photo | np.ndarray, *, quality: int | None = No
             metadata = metadata.without_depictions()  # or tags would point to pictures that stayed behind
         data = format.encode(Photo(photo.pixels, replace(metadata, quality=quality or metadata.quality)))
     write_bytes(path, data)
+    return metadata.dropped
 
 
 def write_retagged(source: PathLike, target: PathLike, change: Callable[[Metadata], Metadata]) -> None:

@@ -46,6 +46,12 @@ def white_level(dtype: np.dtype) -> float:
     return float(np.iinfo(dtype).max)
 
 
+def check_range(pixels: np.ndarray) -> None:
+    """Floats may pass 1 in highlights. If most do, they are in other units and would be taken for white."""
+    if pixels.dtype.kind == "f" and np.mean(pixels[::7, ::7] > 1.5) > 0.5:
+        raise PanokitError("float pictures are in 0..1, but most of these values are larger; divide by 255")
+
+
 def small_copy(pixels: np.ndarray, width: int, height: int | None = None) -> np.ndarray:
     """A (height or width / 2, width, 3) float32 RGB copy in 0..1, which is how the models see any picture."""
     colours, white = colour_channels(pixels), white_level(pixels.dtype)

@@ -8,7 +8,9 @@ from panokit.models.info import SETTINGS_FILE, ModelInfo
 from panokit.training.checkpoint import Position
 from panokit.training.task import Task
 
-NON_COMMERCIAL = re.compile(r"\bNC\b|non.?commercial|non.?profit|research", re.IGNORECASE)
+NON_COMMERCIAL = re.compile(
+    r"(?<![a-z])NC(?![a-z])|non.?commercial|non.?profit|research|academic|personal", re.IGNORECASE
+)
 
 
 def terms_of(entries: list[Entry]) -> tuple[str, bool]:

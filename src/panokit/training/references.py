@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from panokit.errors import PanokitError
-from panokit.evaluation.collection import Entry, load_panorama, on_all_cores
+from panokit.evaluation.collection import Entry, load_panorama, on_all_cores, without_test
 from panokit.media import read
 from panokit.nn import pinhole_view
 from panokit.nn.restyler import band_colours
@@ -79,7 +79,7 @@ def random_views(panoramas: Tensor, pitches: list[float], size: int, rng: np.ran
 
 
 def _of_one_look(photos: list[Entry], settings: StyleSettings) -> list[Entry]:
-    usable = [entry for entry in photos if entry.split != "test" and entry.scene not in settings.skip_scenes]
+    usable = [entry for entry in without_test(photos) if entry.scene not in settings.skip_scenes]
     looks = sorted({entry.light for entry in usable} - {""})
     if not usable:
         raise PanokitError("no photos to learn the look from, outside the test split")

@@ -59,7 +59,10 @@ class Settings(BaseModel):
             problems = (
                 f"{'.'.join(map(str, item['loc']))}: {item['msg'].lower()}" for item in error.errors()
             )
-            raise PanokitError(f"bad setting {'; '.join(problems)}") from error
+            message = "; ".join(problems).replace(
+                "extra inputs are not permitted", "there is no such setting"
+            )
+            raise PanokitError(f"bad setting {message}") from error
         except (OSError, ValueError) as error:
             raise PanokitError(f"{file}: can't be read as TOML ({error})") from error
 

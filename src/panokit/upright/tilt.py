@@ -11,7 +11,7 @@ ALWAYS_SURE = 2.0  # degrees of uncertainty
 NEVER_SURE = 12.0
 SURE_SHARE = 0.4  # between those, the uncertainty may be this share of the tilt
 NEGLIGIBLE = 0.3  # degrees of tilt
-NEGLIGIBLE_SHARE = 0.35  # of the uncertainty
+NEGLIGIBLE_SHARE = 0.4  # of the uncertainty
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,9 @@ class Tilt:
         """Whether the estimate is precise, or at least far smaller in its doubt than in its effect."""
         return self.uncertainty <= min(max(ALWAYS_SURE, SURE_SHARE * self.angle), NEVER_SURE)
 
-    @property
-    def negligible(self) -> bool:
-        """Whether the picture is level as far as can be told, so resampling would only cost sharpness."""
-        return self.sure and self.angle < max(NEGLIGIBLE, NEGLIGIBLE_SHARE * self.uncertainty)
+    def correction(self, force: bool = False) -> "Tilt | None":
+        """What to undo for this estimate: None if it is doubtful, and no tilt if it is negligible."""
+        if not self.sure:
+            return self if force else None
+        # A picture that is level as far as can be told would only lose sharpness.
+        return Tilt(0, 0) if self.angle < max(NEGLIGIBLE, NEGLIGIBLE_SHARE * self.uncertainty) else self
