@@ -13,8 +13,9 @@ SAME_LOOK = 25  # and within which a look along a candidate refines it, rather t
 GUESS_BLUR = 4  # degrees that a guess may miss by on top of its own error
 WILD_GUESS = 0.3  # the chance of one
 NETWORK_WEIGHT = 1.6  # the looks share their mistakes, and together are worth about this many
+DISSENT_POWER = 2  # how fast that worth falls when they disagree
 AXIS_BONUS = 1.5  # log odds of a candidate that lines run along
-PLAUSIBLE = 5.0  # how far a candidate's score may trail the best and still earn a look
+PLAUSIBLE = 7.0  # how far a candidate's score may trail the best and still earn a look
 CLEAR_WINNER = 0.85
 
 
@@ -39,14 +40,23 @@ def choose_up(network: Network, guesses: list[Guess], axes: np.ndarray) -> Guess
     ups, priors = ups[kept], priors[kept]
 
     looks = [network.look_along(up) for up in ups]
-    scores = priors + NETWORK_WEIGHT * _agreement(guesses + looks, ups)
-    best, *others = np.argsort(-scores)
+    agreement = _agreement(guesses + looks, ups)
+    # Where the looks disagree, the scene is unlike those that the network knows, and their majority means less.
+    unanimity = np.mean(
+        [angle_between(guess.up, ups[agreement.argmax()]) < SAME_LOOK for guess in guesses + looks]
+    )
+    best = (priors + NETWORK_WEIGHT * unanimity**DISSENT_POWER * agreement).argmax()
     refined = angle_between(looks[best].up, ups[best]) < SAME_LOOK
     up = looks[best].up if refined else ups[best]
 
-    rivals = [index for index in others if angle_between(ups[index], up) > SAME_LOOK]
-    chance = 1 / (1 + np.exp(scores[rivals] - scores[best]).sum())
-    return Guess(up, 0.0 if chance >= CLEAR_WINNER else float(angle_between(ups[rivals[0]], up)))
+    # The winner is clear only if it would be so whether or not the network is taken at its word.
+    distances = angle_between(ups, up)
+    for weight in (NETWORK_WEIGHT, NETWORK_WEIGHT * unanimity**DISSENT_POWER):
+        chances = np.exp(priors + weight * agreement)
+        rivals = chances * (distances > SAME_LOOK)
+        if rivals.sum() > (1 - CLEAR_WINNER) * chances.sum():
+            return Guess(up, float(distances[rivals.argmax()]))
+    return Guess(up, 0.0)
 
 
 def _agreement(guesses: list[Guess], ups: np.ndarray) -> np.ndarray:
