@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 import panokit
 from panokit.evaluation import likeness
@@ -40,3 +41,13 @@ def test_tilts_fill_their_band(limit):
 def test_errors_are_relative_to_the_true_picture():
     truth, picture = np.array([3, 4], np.uint8), np.array([3, 2], np.uint8)
     assert likeness.normalised_errors(picture, truth) == pytest.approx((2 / 5, 2 / 7))
+
+
+def test_fid_grows_with_the_difference(monkeypatch):
+    colours = torch.nn.Sequential(torch.nn.AdaptiveAvgPool2d(1), torch.nn.Flatten())
+    colours.num_features = 3
+    monkeypatch.setattr(likeness.timm, "create_model", lambda *names, **options: colours)
+    real = list(np.random.default_rng(0).integers(0, 200, (20, 4, 8, 3), np.uint8))
+    distance = likeness.FrechetDistance(real)
+    assert distance([picture + 51 for picture in real]) == pytest.approx(3 * 0.4**2, abs=1e-3)
+    assert distance(real) == pytest.approx(0, abs=1e-3)

@@ -41,7 +41,7 @@ def choose_up(network: Network, guesses: list[Guess], axes: np.ndarray) -> Guess
 
     looks = [network.look_along(up) for up in ups]
     agreement = _agreement(guesses + looks, ups)
-    # Where the looks disagree, the scene is unlike those that the network knows, and their majority means less.
+    # Where the looks disagree, the scene is new to the network, and their majority means less.
     unanimity = np.mean(
         [angle_between(guess.up, ups[agreement.argmax()]) < SAME_LOOK for guess in guesses + looks]
     )
