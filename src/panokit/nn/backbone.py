@@ -7,6 +7,7 @@ import timm
 import torch
 from torch import Tensor, nn
 
+from panokit.errors import PanokitError
 from panokit.nn.layers import WrappedConv2d
 
 DEFAULT_BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
@@ -24,7 +25,10 @@ class Backbone(nn.Module):
         super().__init__()
         # timm warns that the classifier's weights go unused, which is the intent.
         logging.getLogger("timm").setLevel(logging.ERROR)
-        body: Any = timm.create_model(name, pretrained=pretrained, features_only=True, out_indices=stages)
+        try:
+            body: Any = timm.create_model(name, pretrained=pretrained, features_only=True, out_indices=stages)
+        except (OSError, RuntimeError) as error:
+            raise PanokitError(f"the backbone {name} can't be loaded: {error}") from error
         self.body, self.frozen = body, frozen
         self.channels: list[int] = body.feature_info.channels()
         for statistic in ("mean", "std"):
