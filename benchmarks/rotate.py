@@ -25,13 +25,13 @@ Rotate = Callable[[float, float, float], object]
 
 
 def median_seconds(rotate: Rotate, repeats: int) -> float:
-    """Every contender gets the same angles, and none twice."""
+    """Every contender gets the same angles, and none twice. Its first call, a warm-up, is left out."""
     times = []
-    for yaw, pitch, roll in np.random.default_rng(0).uniform(-1, 1, (repeats, 3)) * (180, 45, 45):
+    for yaw, pitch, roll in np.random.default_rng(0).uniform(-1, 1, (repeats + 1, 3)) * (180, 45, 45):
         started = time.perf_counter()
         rotate(yaw, pitch, roll)
         times.append(time.perf_counter() - started)
-    return statistics.median(times)
+    return statistics.median(times[1:])
 
 
 def contenders(pixels: np.ndarray, raw: Path, interpolation: Interpolation) -> dict[str, Rotate]:
