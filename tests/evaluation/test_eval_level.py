@@ -26,7 +26,7 @@ def test_eval_level_writes_tables_trials_and_plots(cli, panoramas):
 def test_tables_count_unsure_trials_too():
     subject = Subject("a", "street", lambda: None)
     estimates = [panokit.Tilt(10.5, 0, 1), panokit.Tilt(12.5, 0, 2), panokit.Tilt(40, 0, 90)]
-    trials = [Trial(subject, "25", rotation_matrix(0, 10), tilt, 0) for tilt in estimates]
+    trials = [Trial(subject, "25", rotation_matrix(0, 10), tilt) for tilt in estimates]
     assert "| street | 3 | 2.50° | 11.00° | 33.3% | 33.3% | 66.7% | 66.7% | 66.7% |" in error_table(trials)
     assert "| street | 66.7% | 2.00° | 66.7% | 0.0% | n/a |" in trust_table(trials)
 

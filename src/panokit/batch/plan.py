@@ -37,6 +37,11 @@ def pictures_in(folder: Path, suffixes: set[str] | frozenset[str] = SUFFIXES) ->
                 yield Path(parent, name)
 
 
+def absolute(path: Path) -> Path:
+    """Links are kept: a file belongs to the folder that the user sees it in."""
+    return Path(os.path.normpath(path.absolute()))
+
+
 def find_sources(inputs: Sequence[Path]) -> list[tuple[Path, Path]]:
     """Each file to read, once, with its name relative to the input that led to it."""
     found: dict[Path, tuple[Path, Path]] = {}
@@ -48,7 +53,7 @@ def find_sources(inputs: Sequence[Path]) -> list[tuple[Path, Path]]:
         else:
             files = [(given, Path(given.name))]
         for file, name in files:
-            found.setdefault(Path(os.path.normpath(file.absolute())), (file, name))
+            found.setdefault(absolute(file), (file, name))
     if not found:
         raise PanokitError(f"{', '.join(map(str, inputs))}: no pictures")
     return list(found.values())

@@ -3,7 +3,6 @@
 import csv
 import difflib
 import io
-import os
 import zlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +13,7 @@ from typing import TypeVar
 import cv2
 import numpy as np
 
-from panokit.batch.plan import pictures_in
+from panokit.batch.plan import absolute, pictures_in
 from panokit.errors import PanokitError
 from panokit.media import read_panorama
 from panokit.sphere.pixels import small_copy
@@ -58,7 +57,7 @@ def read_collection(path: Path) -> list[Entry]:
     if path.is_file():
         entries = _read_manifest(path)
     elif path.is_dir():
-        entries = _listed_in_manifest(_absolute(path)) or [_plain(file, path) for file in pictures_in(path)]
+        entries = _listed_in_manifest(absolute(path)) or [_plain(file, path) for file in pictures_in(path)]
     else:
         raise PanokitError(f"{path}: no such file or folder")
     if not entries:
@@ -100,11 +99,6 @@ def _plain(file: Path, folder: Path) -> Entry:
 
 def _split_of_folder(relative: Path) -> str:
     return SPLITS.get(relative.parts[0].lower(), "")
-
-
-def _absolute(path: Path) -> Path:
-    """Links are kept: a manifest belongs to the folder that the user sees."""
-    return Path(os.path.normpath(path.absolute()))
 
 
 def _listed_in_manifest(folder: Path) -> list[Entry]:
@@ -153,4 +147,4 @@ def _entry(row: dict[str, str], manifest: Path, line: int) -> Entry:
         )
     labels["split"] = SPLITS[labels["split"]] or _split_of_folder(Path(file))
     labels |= {"level": LEVELS[labels["level"]], "group": labels["group"] or file}
-    return Entry(_absolute(manifest.parent / file), **labels)
+    return Entry(absolute(manifest.parent / file), **labels)

@@ -1,6 +1,5 @@
 """Levelling trials: level panoramas are tilted by seeded angles, and a leveller says what it sees."""
 
-import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -38,7 +37,6 @@ class Trial:
     band: str
     pose: np.ndarray  # that the level picture was turned by
     estimate: Tilt
-    seconds: float
 
     @property
     def truth(self) -> Tilt:
@@ -90,8 +88,7 @@ def run_trials(
         for band, count in tilts.items():
             rng = np.random.default_rng([seed, index, int(band)])
             for pose in (draw_pose(band, rng) for _ in range(count)):
-                tilted, started = turn(level, pose), time.perf_counter()
-                trials.append(Trial(subject, band, pose, estimate(tilted), time.perf_counter() - started))
+                trials.append(Trial(subject, band, pose, estimate(turn(level, pose))))
         return trials
 
     pool = ThreadPoolExecutor(cv2.getNumThreads())

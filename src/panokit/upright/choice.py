@@ -45,13 +45,14 @@ def choose_up(network: Network, guesses: list[Guess], axes: np.ndarray) -> Guess
     unanimity = np.mean(
         [angle_between(guess.up, ups[agreement.argmax()]) < SAME_LOOK for guess in guesses + looks]
     )
-    best = (priors + NETWORK_WEIGHT * unanimity**DISSENT_POWER * agreement).argmax()
+    tempered = NETWORK_WEIGHT * unanimity**DISSENT_POWER
+    best = (priors + tempered * agreement).argmax()
     refined = angle_between(looks[best].up, ups[best]) < SAME_LOOK
     up = looks[best].up if refined else ups[best]
 
     # The winner is clear only if it would be so whether or not the network is taken at its word.
     distances = angle_between(ups, up)
-    for weight in (NETWORK_WEIGHT, NETWORK_WEIGHT * unanimity**DISSENT_POWER):
+    for weight in (NETWORK_WEIGHT, tempered):
         chances = np.exp(priors + weight * agreement)
         rivals = chances * (distances > SAME_LOOK)
         if rivals.sum() > (1 - CLEAR_WINNER) * chances.sum():
