@@ -1,19 +1,21 @@
-"""The commands that work on panoramas."""
+"""panokit tilt, level and rotate"""
 
-import math
 from pathlib import Path
 from typing import Annotated
 
 from typer import BadParameter, Option
 
-from panokit.cli.console import say
-from panokit.cli.options import Inputs, Interpolation, Jobs, Json, Leveller, Output, Overwrite, Quality
-
-
-def _finite(value: float | None) -> float | None:
-    if value is not None and not math.isfinite(value):
-        raise BadParameter("must be a finite number")
-    return value
+from panokit.cli.options import (
+    Inputs,
+    Interpolation,
+    Jobs,
+    Json,
+    Leveller,
+    Output,
+    Overwrite,
+    Quality,
+    finite,
+)
 
 
 def tilt(inputs: Inputs, as_json: Json = False, model: Leveller = "leveller", jobs: Jobs = None) -> None:
@@ -31,8 +33,8 @@ def tilt(inputs: Inputs, as_json: Json = False, model: Leveller = "leveller", jo
 def level(
     inputs: Inputs,
     output: Output,
-    pitch: Annotated[float | None, Option(callback=_finite, help="The known pitch, in degrees.")] = None,
-    roll: Annotated[float | None, Option(callback=_finite, help="The known roll, in degrees.")] = None,
+    pitch: Annotated[float | None, Option(callback=finite, help="The known pitch, in degrees.")] = None,
+    roll: Annotated[float | None, Option(callback=finite, help="The known roll, in degrees.")] = None,
     from_tags: Annotated[bool, Option("--from-tags", help="Undo the pose in the file's tags.")] = False,
     tags_only: Annotated[bool, Option("--tags-only", help="Write the pose and keep the pixels.")] = False,
     force: Annotated[bool, Option("--force", help="Apply doubtful estimates too.")] = False,
@@ -59,38 +61,12 @@ def level(
     convert(operation, inputs, output, overwrite=overwrite, workers=jobs, as_json=as_json, report=report)
 
 
-def restyle(
-    inputs: Inputs,
-    output: Output,
-    style: Annotated[str, Option(help="A name from `panokit styles`, or a model folder.")] = "night",
-    seed: Annotated[int, Option(min=0, help="0 is the style's typical look; others vary it.")] = 0,
-    strength: Annotated[float, Option(min=0, max=1, callback=_finite, help="Fades the effect.")] = 1.0,
-    level: Annotated[bool, Option("--level", help="Level first.")] = False,
-    model: Leveller = "leveller",
-    quality: Quality = None,
-    overwrite: Overwrite = False,
-    as_json: Json = False,
-    jobs: Jobs = None,
-) -> None:
-    """Give level daylight panoramas another look."""
-    from panokit.batch.operations import Restyle
-    from panokit.cli.batches import convert
-    from panokit.models.model import load_model
-
-    if (info := load_model(style, "style").info).non_commercial:
-        say(f"{style}: {info.terms}")
-    if level:
-        load_model(model, "leveller")
-    operation = Restyle(style, seed, strength, model if level else None, quality)
-    convert(operation, inputs, output, overwrite=overwrite, workers=jobs, as_json=as_json)
-
-
 def rotate(
     inputs: Inputs,
     output: Output,
-    yaw: Annotated[float, Option(callback=_finite, help="Degrees to the right.")] = 0,
-    pitch: Annotated[float, Option(callback=_finite, help="Degrees up.")] = 0,
-    roll: Annotated[float, Option(callback=_finite, help="Degrees that the right side drops.")] = 0,
+    yaw: Annotated[float, Option(callback=finite, help="Degrees to the right.")] = 0,
+    pitch: Annotated[float, Option(callback=finite, help="Degrees up.")] = 0,
+    roll: Annotated[float, Option(callback=finite, help="Degrees that the right side drops.")] = 0,
     interpolation: Interpolation = "cubic",
     quality: Quality = None,
     overwrite: Overwrite = False,
@@ -103,11 +79,3 @@ def rotate(
 
     operation = Rotate(yaw, pitch, roll, interpolation, quality)
     convert(operation, inputs, output, overwrite=overwrite, workers=jobs, as_json=as_json)
-
-
-def styles() -> None:
-    """List the shipped styles, with their terms."""
-    from panokit.models.model import shipped_models
-
-    for name, info in shipped_models("style").items():
-        print(f"{name}: {info.terms}")
