@@ -11,8 +11,9 @@ import numpy as np
 from panokit.errors import PanokitError, UnsureTiltWarning
 from panokit.media import Metadata, Photo
 from panokit.models.model import ModelName, load_model
-from panokit.sphere.pixels import check_panorama, check_range
-from panokit.sphere.resample import Interpolation, turn
+from panokit.sphere.layout import Layout
+from panokit.sphere.pixels import check_array, check_range
+from panokit.sphere.resample import Interpolation, turn_layout
 from panokit.sphere.rotations import rotation_matrix
 from panokit.style.lighting import find_lighting, relight
 from panokit.upright.estimate import find_tilt
@@ -30,9 +31,29 @@ def rotate(
     interpolation: Interpolation = "cubic",
 ) -> Picture:
     """What a camera turned right by `yaw`, up by `pitch` and clockwise by `roll` degrees would see."""
-    rotation = rotation_matrix(yaw, pitch, roll)
-    pixels = _turned(picture, rotation, interpolation)
-    return _like(picture, pixels, lambda metadata: metadata.turned(rotation))
+    return turn(picture, rotation_matrix(yaw, pitch, roll), interpolation)
+
+
+def turn(
+    picture: Picture,
+    rotation: np.ndarray,
+    interpolation: Interpolation = "cubic",
+    *,
+    layout: Layout | None = None,
+    levels: bool = False,
+) -> Picture:
+    """out(d) = in(rotation @ d). With `levels`, the result is tagged as level.
+
+    A companion image, such as a mask, takes the `layout` of its panorama, and may differ from it in size.
+    """
+    photo = _as_photo(picture)
+    layout = photo.layout if layout is None else layout.fitted(*photo.pixels.shape[1::-1])
+    is_classes = photo.metadata.is_label_map
+    pixels = turn_layout(photo.pixels, layout, rotation, "nearest" if is_classes else interpolation)
+    metadata = photo.metadata.levelled(rotation) if levels else photo.metadata.turned(rotation)
+    if layout.is_partial or layout.eyes > 1:
+        metadata = metadata.placed(layout.turned(rotation))
+    return _like(picture, pixels, lambda _: metadata)
 
 
 def estimate_tilt(picture: np.ndarray | Photo, *, model: ModelName = DEFAULT_LEVELLER) -> Tilt:
@@ -61,9 +82,7 @@ def level(
             return copy.deepcopy(picture)
     elif not isinstance(tilt, Tilt):
         raise PanokitError(f"expected a panokit.Tilt(pitch, roll), not {tilt!r}")
-    rotation = tilt.rotation.T
-    pixels = _turned(picture, rotation, interpolation)
-    return _like(picture, pixels, lambda metadata: metadata.levelled(rotation))
+    return turn(picture, tilt.rotation.T, interpolation, levels=True)
 
 
 def restyle(picture: Picture, style: ModelName = "night", *, seed: int = 0, strength: float = 1.0) -> Picture:
@@ -84,21 +103,14 @@ def _like(picture: Picture, pixels: np.ndarray, change: Callable[[Metadata], Met
     return cast(Picture, Photo(pixels, change(picture.metadata)) if isinstance(picture, Photo) else pixels)
 
 
-def _turned(picture: np.ndarray | Photo, rotation: np.ndarray, interpolation: Interpolation) -> np.ndarray:
-    _check(picture)
-    if isinstance(picture, Photo):
-        return turn(picture.pixels, rotation, "nearest" if picture.metadata.is_label_map else interpolation)
-    return turn(picture, rotation, interpolation)
+def _as_photo(picture: np.ndarray | Photo) -> Photo:
+    photo = picture if isinstance(picture, Photo) else Photo(picture)
+    check_array(photo.pixels)
+    return photo
 
 
 def _colours(picture: np.ndarray | Photo) -> np.ndarray:
-    _check(picture)
-    colours = picture.colours() if isinstance(picture, Photo) else picture
-    check_range(colours)
-    return colours
-
-
-def _check(picture: np.ndarray | Photo) -> None:
-    check_panorama(picture.pixels if isinstance(picture, Photo) else picture)
-    if isinstance(picture, Photo):
-        picture.check_full_sphere()
+    photo = _as_photo(picture)
+    photo.check_full_sphere()
+    check_range(photo.colours())
+    return photo.colours()

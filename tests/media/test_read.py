@@ -163,22 +163,6 @@ def test_shape_is_refused_before_decoding(stored):
         read_panorama(stored(claiming(4000, 3000)))
 
 
-@pytest.mark.parametrize(
-    ("gpano", "cause"),
-    [
-        (crop(256, 128, 128, 64, 64, 32), "partial.* 180° by 90°"),
-        ({"ProjectionType": "cylindrical"}, "cylindrical"),
-    ],
-)
-def test_tags_can_rule_out_a_full_sphere(stored, gpano, cause):
-    path = stored(jpeg(xmp=packet(**gpano)))
-    with pytest.raises(PanokitError, match=cause):
-        read_panorama(path)
-    photo = read(path)
-    with pytest.raises(PanokitError, match=cause):
-        photo.check_full_sphere()
-
-
 def test_stale_sizes_are_still_a_full_sphere(stored):
     read_panorama(stored(jpeg(xmp=packet(**crop(5376, 2688, 5376, 2688))))).check_full_sphere()
     with pytest.raises(PanokitError, match="2:1"):

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import panokit
-from panokit.sphere.resample import pinhole_view
+from panokit.sphere.resample import pinhole_view, turn
 from panokit.sphere.rotations import rotation_matrix
 
 INTERPOLATIONS = ["nearest", "linear", "cubic"]
@@ -148,3 +148,22 @@ def test_pinhole_view_looks_where_it_is_pointed():
 def test_bad_arguments_are_named(arguments, cause):
     with pytest.raises(panokit.PanokitError, match=cause):
         panokit.rotate(*arguments)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+def test_the_sun_keeps_its_light_and_gets_no_black_ring(dtype):
+    sky = np.full((128, 256, 3), 0.5, dtype)
+    sky[63:65, 127:129] = 50_000
+    turned = turn(sky, rotation_matrix(0.6, 0.7, 0)).astype(float)
+    assert turned.sum() == pytest.approx(sky.sum(dtype=float), rel=0.01)
+    sky[0, 0] = 0
+    assert turn(sky, rotation_matrix(0.6, 0.7, 0))[50:80].min() > 0.49
+
+
+@pytest.mark.parametrize("interpolation", ["linear", "cubic"])
+@pytest.mark.parametrize("unknown", [np.nan, np.inf])
+def test_unknown_depth_does_not_spread(interpolation, unknown):
+    depth = np.full((64, 128), 7, np.float32)
+    depth[20:30, 40:60] = unknown
+    rotation = rotation_matrix(3, 10, 5)
+    np.testing.assert_allclose(turn(depth, rotation, interpolation), turn(depth, rotation, "nearest"), 1e-5)

@@ -2,10 +2,19 @@
 
 import numpy as np
 
+from panokit.media.photo import Photo
 from panokit.sphere.bands import in_bands
 from panokit.sphere.pixels import check_range, white_level
 
 _BAND_ROWS = 64
+
+
+def shallow_bits(photo: Photo) -> int | None:
+    """The 1, 2 or 4 bits of a mask's file, if they can still hold its values."""
+    pixels, bits = photo.pixels, photo.metadata.bits or 8
+    if bits >= 8 or pixels.ndim != 2 or pixels.dtype != np.uint8 or photo.is_indexed:
+        return None
+    return None if (pixels % (255 // (2**bits - 1))).any() else bits
 
 
 def as_uint8(pixels: np.ndarray) -> np.ndarray:

@@ -1,12 +1,14 @@
 """Reading and writing pictures, in any format."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from panokit.errors import PanokitError
+from panokit.media import coverage
 from panokit.media.atomic import PathLike, naming, write_bytes
 from panokit.media.exif import Exif
 from panokit.media.format import PictureFile
@@ -15,7 +17,10 @@ from panokit.media.metadata import Metadata
 from panokit.media.photo import Photo
 from panokit.media.png import Png
 from panokit.media.thumbnails import thumbnails
-from panokit.sphere.pixels import MAX_WIDTH, check_size, colour_channels, white_level
+from panokit.media.xmp import Xmp
+from panokit.sphere.layout import Layout
+from panokit.sphere.pixels import MAX_WIDTH, colour_channels, white_level
+from panokit.sphere.recognise import looks_stereo, looks_unstitched
 
 _FORMATS: tuple[type[PictureFile], ...] = (Jpeg, Png)
 _BY_SUFFIX = {suffix: format for format in _FORMATS for suffix in format.suffixes}
@@ -32,7 +37,30 @@ _ORIENTATIONS = {
     8: (True, -1, 1),
 }
 
+_STITCH_FIRST = "not a panorama yet: stitch it first, in the camera maker's app"
+
 SUFFIXES = frozenset(_BY_SUFFIX)
+UNSTITCHED_SUFFIXES = frozenset({".insp", ".insv", ".360", ".36p", ".osv"})
+
+
+@dataclass(frozen=True)
+class Header:
+    """What is known of a panorama without its pixels."""
+
+    metadata: Metadata
+    layout: Layout
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Width and height as shown."""
+        return self.layout.size
+
+
+def read_header(path: PathLike) -> Header:
+    """Refuses what is no panorama. Nothing is decoded, unless only the pixels can tell if it is stereo."""
+    with naming(path):
+        file, _ = _parsed(path)
+        return Header(file.metadata, _layout(file))
 
 
 def read(path: PathLike, min_width: int | None = None) -> Photo:
@@ -42,12 +70,15 @@ def read(path: PathLike, min_width: int | None = None) -> Photo:
 
 
 def read_panorama(path: PathLike, min_width: int | None = None) -> Photo:
-    """Like `read`, but anything other than a full sphere is refused before it is decoded."""
+    """Like `read`, but refuses what is not a full, partial or stereo panorama; if it can, before decoding."""
     with naming(path):
         file, _ = _parsed(path)
-        file.metadata.check_full_sphere()
-        check_size(*_shown_size(file))
-        return _decoded(file, min_width)
+        layout = _layout(file)
+        photo = _decoded(file, min_width if layout.eyes == 1 else None)
+        is_vouched_for = coverage.is_tagged(Xmp(file.metadata.xmp)) or photo.metadata.is_label_map
+        if not is_vouched_for and layout.eyes == 1 and looks_unstitched(photo.pixels):
+            raise PanokitError(f"two fisheye pictures, {_STITCH_FIRST}")
+        return photo
 
 
 def write(path: PathLike, photo: Photo | np.ndarray, *, quality: int | None = None) -> tuple[str, ...]:
@@ -58,9 +89,12 @@ def write(path: PathLike, photo: Photo | np.ndarray, *, quality: int | None = No
     photo = photo if isinstance(photo, Photo) else Photo(photo)
     with naming(path):
         format = _format_for(path)
+        if isinstance(photo.pixels, np.ndarray) and photo.pixels.dtype == bool:
+            photo = Photo(photo.pixels * np.uint8(255), replace(photo.metadata, bits=1))
         _check_writable(photo.pixels, quality)
         height, width = photo.pixels.shape[:2]
         metadata = _with_fitting_profile(photo).describing(width, height, thumbnails(photo))
+        metadata = metadata.covering(width, height, partial(looks_stereo, photo.pixels))
         if any(extra.depicts and extra.format != format.name for extra in metadata.extras):
             metadata = metadata.without_depictions()  # or tags would point to pictures that stayed behind
         data = format.encode(Photo(photo.pixels, replace(metadata, quality=quality or metadata.quality)))
@@ -80,7 +114,7 @@ def write_retagged(source: PathLike, target: PathLike, change: Callable[[Metadat
     with naming(source):
         metadata = change(file.metadata)
         if metadata != file.metadata:
-            data = file.retagged(metadata.covering(*_shown_size(file)))
+            data = file.retagged(metadata.covering(*_shown_size(file), partial(_looks_stereo, file)))
     write_bytes(target, data)
 
 
@@ -95,6 +129,8 @@ def _format_of(path: PathLike) -> type[PictureFile]:
         raise PanokitError("a folder, not a picture")
     with Path(path).open("rb") as file:
         start = file.read(_SIGNATURE_SIZE)
+    if Path(path).suffix.lower() in UNSTITCHED_SUFFIXES:  # some are valid JPEGs, and 2:1
+        raise PanokitError(f"an unstitched camera file, {_STITCH_FIRST}")
     for format in _FORMATS:
         if start.startswith(format.signature):
             return format
@@ -128,6 +164,15 @@ def _decoded(file: PictureFile, min_width: int | None) -> Photo:
         )
         metadata = metadata.without_depictions()
     return Photo(pixels, _with_fitting_profile(Photo(pixels, metadata)))
+
+
+def _layout(file: PictureFile) -> Layout:
+    return file.metadata.layout(*_shown_size(file), partial(_looks_stereo, file))
+
+
+def _looks_stereo(file: PictureFile) -> bool:
+    pixels = _decoded(file, 256).colours()
+    return looks_stereo(pixels[: len(pixels) // 2 * 2])
 
 
 def _shown_size(file: PictureFile) -> tuple[int, int]:

@@ -1,15 +1,15 @@
 """What a file says about its pixels, and how that follows them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from panokit.errors import PanokitError
 from panokit.media import coverage, photoshop, pose
 from panokit.media.exif import Exif
 from panokit.media.xmp import Xmp
+from panokit.sphere.layout import Layout
 from panokit.sphere.rotations import rotation_angles, rotation_matrix, tilt_angles
 
 # XMP properties that hold, or point to, another picture of the scene; by how their names start.
@@ -41,6 +41,7 @@ class Metadata:
     comments: tuple[bytes, ...] = ()
     extras: tuple[Extra, ...] = field(default=(), repr=False)
     palette: bytes = field(default=b"", repr=False)  # RGBA for each index
+    bits: int | None = None  # of a stored value, where those are not the dtype's
     quality: int | None = None
     subsampling: str | None = None
     dropped: tuple[str, ...] = ()
@@ -52,11 +53,17 @@ class Metadata:
 
     @property
     def is_label_map(self) -> bool:
-        return bool(self.palette)
+        """Whether the values are classes, which must not be blended."""
+        return bool(self.palette) or (self.bits or 8) < 8
 
-    def check_full_sphere(self) -> None:
-        if cause := coverage.objection(Xmp(self.xmp)):
-            raise PanokitError(cause)
+    def layout(self, width: int, height: int, looks_stereo: Callable[[], bool]) -> Layout:
+        return coverage.layout(Xmp(self.xmp), width, height, looks_stereo)
+
+    def placed(self, layout: Layout) -> "Metadata":
+        """For pixels that lie so on the sphere."""
+        xmp = Xmp(self.xmp)
+        coverage.place(xmp, layout)
+        return self._with(Exif(self.exif), xmp)
 
     def levelled(self, rotation: np.ndarray) -> "Metadata":
         """For pixels that out(d) = in(rotation @ d) made level. The identity only zeroes the tags."""
@@ -85,7 +92,7 @@ class Metadata:
 
     def restyled(self) -> "Metadata":
         """For pixels that have new colours in the old places."""
-        return replace(self.without_depictions(), palette=b"")
+        return replace(self.without_depictions(), palette=b"", bits=None if self.is_label_map else self.bits)
 
     def without_depictions(self) -> "Metadata":
         """Without whatever else pictures the present pixels."""
@@ -97,10 +104,10 @@ class Metadata:
         extras = tuple(extra for extra in self.extras if not extra.depicts)
         return replace(self, extras=extras, iptc=iptc)._with(Exif(self.exif), xmp).noting(*names)
 
-    def covering(self, width: int, height: int) -> "Metadata":
+    def covering(self, width: int, height: int, looks_stereo: Callable[[], bool]) -> "Metadata":
         """With the GPano tags of a picture that is shown at this size."""
         xmp = Xmp(self.xmp)
-        coverage.describe(xmp, width, height)
+        coverage.describe(xmp, width, height, looks_stereo)
         return self._with(Exif(self.exif), xmp)
 
     def describing(self, width: int, height: int, thumbnails: Iterable[tuple[bytes, int, int]]) -> "Metadata":
@@ -112,7 +119,7 @@ class Metadata:
         sizes |= {"tiff:ImageWidth": width, "tiff:ImageLength": height, "tiff:Orientation": 1}
         for name, value in sizes.items():
             xmp.update(name, value)
-        return self._with(exif, xmp).covering(width, height)
+        return self._with(exif, xmp)
 
     def noting(self, *dropped: str) -> "Metadata":
         return replace(self, dropped=tuple(dict.fromkeys(self.dropped + dropped)))

@@ -1,11 +1,15 @@
 """Pixels together with their metadata."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
+from panokit.errors import PanokitError
 from panokit.media.metadata import Metadata
-from panokit.sphere.pixels import check_panorama
+from panokit.sphere.layout import Layout
+from panokit.sphere.pixels import check_array
+from panokit.sphere.recognise import looks_stereo
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,7 +19,7 @@ class Photo:
 
     @property
     def is_indexed(self) -> bool:
-        return self.metadata.is_label_map and self.pixels.ndim == 2 and self.pixels.dtype == np.uint8
+        return bool(self.metadata.palette) and self.pixels.ndim == 2 and self.pixels.dtype == np.uint8
 
     def colours(self) -> np.ndarray:
         """RGB or RGBA for a picture with a palette, and otherwise the pixels themselves."""
@@ -29,7 +33,20 @@ class Photo:
         padding = b"\0\0\0\xff" * (at_least - len(self.metadata.palette) // 4)
         return np.frombuffer(self.metadata.palette + padding, np.uint8).reshape(-1, 4)
 
+    @property
+    def layout(self) -> Layout:
+        """Where the picture lies on the sphere. An error, if it is no equirectangular panorama."""
+        check_array(self.pixels)
+        height, width = self.pixels.shape[:2]
+        return self.metadata.layout(width, height, partial(looks_stereo, self.pixels))
+
     def check_full_sphere(self) -> None:
-        """Refuse a picture whose tags or shape say that it is not a whole equirectangular panorama."""
-        self.metadata.check_full_sphere()
-        check_panorama(self.pixels)
+        """Refuse anything but one whole equirectangular panorama."""
+        layout = self.layout
+        if layout.is_partial:
+            across, down = 360 * layout.width / layout.full_width, 180 * layout.height / layout.full_height
+            raise PanokitError(
+                f"a partial panorama: its GPano tags say it covers {across:.0f}° by {down:.0f}°"
+            )
+        if layout.eyes > 1:
+            raise PanokitError("a stereo panorama, where one full sphere is needed")

@@ -1,7 +1,7 @@
 """PNG, coded by OpenCV's libpng.
 
-OpenCV expands palettes and can't write grey with alpha. So those pass through it under the header of another
-pixel type that has as many bytes a pixel, which PNG filters and compresses the same way.
+OpenCV expands palettes and can't write packed bits or grey with alpha. So those pass through it under the
+header of another pixel type that has as many bytes a pixel, which PNG filters and compresses the same way.
 """
 
 import struct
@@ -14,7 +14,7 @@ import numpy as np
 
 from panokit.errors import PanokitError
 from panokit.media import png_tags
-from panokit.media.depth import as_uint8
+from panokit.media.depth import as_uint8, shallow_bits
 from panokit.media.format import PictureFile
 from panokit.media.metadata import Metadata
 from panokit.media.photo import Photo
@@ -81,7 +81,8 @@ class Png(PictureFile):
             raise PanokitError("damaged PNG: its header names no known kind of pixel")
         self.size = header.width, header.height
         palette = self._palette() if header.colour == _INDEXED else b""
-        self.metadata = replace(png_tags.metadata_of(self._chunks, data[end:]), palette=palette)
+        bits = header.depth if header.colour == _GREY and header.depth < 8 else None
+        self.metadata = replace(png_tags.metadata_of(self._chunks, data[end:]), palette=palette, bits=bits)
 
     def decode(self, shrink: int) -> np.ndarray:
         if self._content(b"fdAT"):
@@ -116,11 +117,15 @@ class Png(PictureFile):
         )
         height, width, channels = pixels.shape
         colour = _INDEXED if photo.is_indexed else (_GREY, _GREY_ALPHA, _RGB, _RGBA)[channels - 1]
-        chunks = [_Header(width, height, 16 if is_deep else 8, colour).chunk()]
+        depth = 16 if is_deep else shallow_bits(photo) or 8
+        chunks = [_Header(width, height, depth, colour).chunk()]
         if colour == _INDEXED:
             palette = photo.palette(int(pixels.max()) + 1)
             alpha = palette[:, 3].tobytes().rstrip(b"\xff")
             chunks += [Chunk(b"PLTE", palette[:, :3].tobytes()), *([Chunk(b"tRNS", alpha)] if alpha else [])]
+        elif depth < 8:
+            bits = np.unpackbits(pixels, axis=2, count=depth)
+            pixels = np.packbits(bits.reshape(height, -1), axis=1)[..., None]
         elif colour == _GREY_ALPHA and is_deep:
             pixels = pixels.astype(">u2", order="C").view(np.uint8)
         elif colour == _GREY_ALPHA:

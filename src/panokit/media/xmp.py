@@ -15,6 +15,7 @@ NAMESPACES = {
     "GDepth": "http://ns.google.com/photos/1.0/depthmap/",
     "GImage": "http://ns.google.com/photos/1.0/image/",
     "GPano": "http://ns.google.com/photos/1.0/panorama/",
+    "GSpherical": "http://ns.google.com/videos/1.0/spherical/",
     "exif": "http://ns.adobe.com/exif/1.0/",
     "hdrgm": "http://ns.adobe.com/hdr-gain-map/1.0/",
     "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",

@@ -7,6 +7,7 @@ from panokit.errors import PanokitError
 
 MAX_WIDTH = 32_512  # OpenCV samples from at most 32,767 columns, and windows need a margin
 ASPECT_TOLERANCE = 0.01  # cropping and resizing leave real files a few pixels off 2:1
+HIGHEST_DISPLAY_VALUE = 1.5  # floats for display pass 1 only by overshoot
 
 
 def is_panorama(width: int, height: int) -> bool:
@@ -21,13 +22,17 @@ def check_size(width: int, height: int) -> None:
 
 
 def check_panorama(pixels: np.ndarray) -> None:
+    check_array(pixels)
+    check_size(pixels.shape[1], pixels.shape[0])
+
+
+def check_array(pixels: np.ndarray) -> None:
     if not isinstance(pixels, np.ndarray):
         raise PanokitError(
             f"expected a NumPy array or a photo from panokit.read, not {type(pixels).__name__}"
         )
     if pixels.ndim not in (2, 3) or pixels.size == 0 or pixels.dtype.kind not in "buif":
         raise PanokitError(f"expected (H, W) or (H, W, C) real numbers, not {pixels.shape} {pixels.dtype}")
-    check_size(pixels.shape[1], pixels.shape[0])
 
 
 def colour_channels(pixels: np.ndarray) -> int:
@@ -48,7 +53,7 @@ def white_level(dtype: np.dtype) -> float:
 
 def check_range(pixels: np.ndarray) -> None:
     """Floats may pass 1 in highlights. If most do, they are in other units and would be taken for white."""
-    if pixels.dtype.kind == "f" and np.mean(pixels[::7, ::7] > 1.5) > 0.5:
+    if pixels.dtype.kind == "f" and np.mean(pixels[::7, ::7] > HIGHEST_DISPLAY_VALUE) > 0.5:
         raise PanokitError("float pictures are in 0..1, but most of these values are larger; divide by 255")
 
 

@@ -9,9 +9,11 @@ import numpy as np
 
 from panokit.errors import PanokitError
 from panokit.sphere.bands import in_bands
+from panokit.sphere.layout import Layout
 from panokit.sphere.maps import KERNEL_REACH, tile_maps
+from panokit.sphere.pixels import HIGHEST_DISPLAY_VALUE
 from panokit.sphere.projections import panorama_positions, panorama_rays, pinhole_rays
-from panokit.sphere.window import padded, window
+from panokit.sphere.window import cropped_window, padded, window
 
 Interpolation = Literal["nearest", "linear", "cubic"]
 Rays = Callable[[np.ndarray, np.ndarray], np.ndarray]  # output columns and rows to directions
@@ -19,6 +21,7 @@ Rays = Callable[[np.ndarray, np.ndarray], np.ndarray]  # output columns and rows
 _KERNELS = {"nearest": cv2.INTER_NEAREST, "linear": cv2.INTER_LINEAR, "cubic": cv2.INTER_CUBIC}
 _OPENCV_DTYPES = tuple(map(np.dtype, (np.uint8, np.uint16, np.float32)))
 _OPENCV_CHANNELS = 4
+_GLARE = 8  # times as bright as both the picture and the neighbours
 _TILE = 256  # a tile's map, source and result stay in the processor's cache
 _FEW_PIXELS = 160_000  # up to here, planning tiles takes longer than locating every pixel
 _SMALL_SOURCE = 1100  # and up to this width float32 does that exactly enough
@@ -36,6 +39,23 @@ def turn(
     return resample(pixels, rays, (width, height), rotation, interpolation)
 
 
+def turn_layout(
+    pixels: np.ndarray, layout: Layout, rotation: np.ndarray, interpolation: Interpolation = "cubic"
+) -> np.ndarray:
+    """`turn` for any layout. The result has `layout.turned(rotation)`, and zeros where nothing was seen."""
+    if layout.eyes == 1 and not layout.is_partial:
+        return turn(pixels, rotation, interpolation)
+    _check_interpolation(interpolation)
+    after = layout.turned(rotation)
+    if _whole_pixel_yaw(rotation, layout.full_width) is not None:
+        interpolation = "nearest"
+    result = np.empty((after.size[1], after.width, *pixels.shape[2:]), pixels.dtype)
+    crop = layout if layout.is_partial else None
+    for eye, out in zip(np.split(pixels, layout.eyes), np.split(result, layout.eyes), strict=True):
+        resample(eye, after.rays, (after.width, after.height), rotation, interpolation, crop, out)
+    return result
+
+
 def pinhole_view(
     pixels: np.ndarray, rotation: np.ndarray, fov: float, size: tuple[int, int], interpolation: Interpolation
 ) -> np.ndarray:
@@ -45,16 +65,27 @@ def pinhole_view(
 
 
 def resample(
-    pixels: np.ndarray, rays: Rays, size: tuple[int, int], rotation: np.ndarray, interpolation: Interpolation
+    pixels: np.ndarray,
+    rays: Rays,
+    size: tuple[int, int],
+    rotation: np.ndarray,
+    interpolation: Interpolation,
+    crop: Layout | None = None,
+    out: np.ndarray | None = None,
 ) -> np.ndarray:
-    """A (width, height) picture whose pixels show the panorama along `rotation @ rays`."""
+    """A (width, height) picture whose pixels show the panorama along `rotation @ rays`.
+
+    With `crop`, the pixels are one eye of that partial sphere.
+    """
     _check_interpolation(interpolation)
     source = np.atleast_3d(pixels)
     source_height, source_width, channels = source.shape
+    if crop:
+        source_width, source_height = crop.full_width, crop.full_height
     width, height = size
     lefts = np.arange(0, width, _TILE)
-    limits = _limits(source, interpolation)
-    result = np.empty((height, width, channels), pixels.dtype)
+    sample = _sampler(source, interpolation)
+    result = np.empty((height, width, channels), pixels.dtype) if out is None else np.atleast_3d(out)
 
     def locate(cols: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return panorama_positions(
@@ -66,12 +97,18 @@ def resample(
         for left, tile_map in zip(lefts, tile_maps(locate, source_width, corners, _TILE), strict=True):
             target = result[band, left : left + _TILE]
             positions = tile_map.positions[:, : target.shape[0], : target.shape[1]]
-            _sample(window(source, *tile_map.bounds), positions, interpolation, limits, target)
+            if crop is None:
+                sample(window(source, *tile_map.bounds), positions, target)
+                continue
+            seen = crop.covers(positions[0] + tile_map.bounds[2], positions[1] + tile_map.bounds[0])
+            if seen.any():
+                sample(cropped_window(source, crop, *tile_map.bounds), positions, target)
+            target[~seen] = 0
 
-    if width * height <= _FEW_PIXELS and source_width <= _SMALL_SOURCE:
+    if crop is None and width * height <= _FEW_PIXELS and source_width <= _SMALL_SOURCE:
         cols, rows = (np.arange(count, dtype=np.float32) for count in size)
         positions = np.stack(locate(cols, rows[:, None])) + KERNEL_REACH
-        _sample(padded(source, KERNEL_REACH), positions, interpolation, limits, result)
+        sample(padded(source, KERNEL_REACH), positions, result)
     else:
         in_bands(fill, height, _TILE)
     return result.reshape(height, width, *pixels.shape[2:])
@@ -101,12 +138,39 @@ def _limits(source: np.ndarray, interpolation: Interpolation) -> tuple[float, fl
     return np.fmin.reduce(source, axis=None), np.fmax.reduce(source, axis=None)
 
 
+def _sampler(source: np.ndarray, interpolation: Interpolation) -> Callable[..., None]:
+    limits = _limits(source, interpolation)
+    if source.dtype.kind == "f" and limits and limits[1] > HIGHEST_DISPLAY_VALUE:
+        sparse = np.abs(source[::7, ::7])
+        glare = _GLARE * float(np.median(sparse[np.isfinite(sparse)])) if np.isfinite(sparse).any() else 0
+        if limits[1] > glare:
+            return partial(_sample_glaring, limits=limits, glare=glare)
+    return partial(_sample, interpolation=interpolation, limits=limits)
+
+
+def _sample_glaring(
+    source: np.ndarray, positions: np.ndarray, target: np.ndarray, limits: tuple[float, float], glare: float
+) -> None:
+    """Cubic, but linear beside the sun, which the kernel's negative lobes would ring with black."""
+    _sample(source, positions, target, "cubic", limits)
+    if not (source > glare).any():
+        return
+    brightness = np.fmax.reduce(source[..., :3], axis=2).astype(np.float32)
+    reach = np.ones((5, 5), np.uint8)
+    high, low = cv2.dilate(brightness, reach), cv2.erode(brightness, reach)
+    is_harsh = ((high > glare) & (high / _GLARE > low)).astype(np.uint8)
+    gentle = np.empty_like(target)
+    _sample(source, positions, gentle, "linear", None)
+    harsh = cv2.remap(is_harsh, positions[0], positions[1], cv2.INTER_NEAREST)
+    np.copyto(target, gentle, where=harsh[..., None] > 0)
+
+
 def _sample(
     source: np.ndarray,
     positions: np.ndarray,
+    target: np.ndarray,
     interpolation: Interpolation,
     limits: tuple[float, float] | None,
-    target: np.ndarray,
 ) -> None:
     cols, rows = positions
     kernel = _KERNELS[interpolation]
@@ -123,3 +187,8 @@ def _sample(
             values = np.atleast_3d(cv2.remap(floats, cols, rows, kernel, borderMode=cv2.BORDER_REPLICATE))
             values = values.clip(*limits) if limits else values
             target[group] = values if source.dtype.kind == "f" else np.rint(values)
+    if source.dtype.kind == "f" and interpolation != "nearest" and not np.isfinite(target).all():
+        # An infinite or unknown depth would otherwise spread to its neighbours.
+        nearest = np.empty_like(target)
+        _sample(source, positions, nearest, "nearest", None)
+        np.copyto(target, nearest, where=~(np.isfinite(target) & np.isfinite(nearest)))

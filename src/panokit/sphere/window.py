@@ -3,6 +3,8 @@
 import cv2
 import numpy as np
 
+from panokit.sphere.layout import Layout
+
 
 def window(pixels: np.ndarray, top: int, bottom: int, left: int, right: int) -> np.ndarray:
     """pixels[top:bottom, left:right], continued around the sphere; a view where it lies inside.
@@ -16,6 +18,22 @@ def window(pixels: np.ndarray, top: int, bottom: int, left: int, right: int) -> 
         source = (pixels[::-1] if over_a_pole else pixels)[rows]
         shift = width // 2 * over_a_pole
         strips.append(_joined([source[:, cols] for _, cols in _laps(left + shift, right + shift, width)], 1))
+    return _joined(strips, 0)
+
+
+def cropped_window(
+    pixels: np.ndarray, layout: Layout, top: int, bottom: int, left: int, right: int
+) -> np.ndarray:
+    """`window` of the full sphere of which `pixels` is a part. Past its edges, they are repeated."""
+    gap = (layout.full_width - layout.width) // 2
+    strips = []
+    for lap, rows in _laps(top, bottom, layout.full_height):
+        over_a_pole = lap % 2
+        down = np.arange(layout.full_height)[:: -1 if over_a_pole else 1][rows] - layout.top
+        across = np.arange(left, right) + layout.full_width // 2 * over_a_pole - layout.left
+        across = ((across + gap) % layout.full_width - gap).clip(0, layout.width - 1)
+        strip = pixels[:, across.min() : across.max() + 1][down.clip(0, layout.height - 1)]
+        strips.append(strip.take(across - across.min(), 1))
     return _joined(strips, 0)
 
 
