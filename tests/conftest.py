@@ -25,9 +25,10 @@ def panoramas():
 
 
 @pytest.fixture
-def cli(capfd, monkeypatch, tmp_path):
+def cli(capfd, monkeypatch, tmp_path, tmp_path_factory):
     """Runs the command line in an empty folder."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PANOKIT_CACHE", str(tmp_path_factory.mktemp("cache")))
 
     def run(*arguments):
         words = list(map(str, arguments))

@@ -3,13 +3,14 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
 from panokit import verbs
-from panokit.batch.outcome import Outcome
+from panokit.batch.outcome import Outcome, Status
 from panokit.errors import PanokitError
-from panokit.media import Photo, read_panorama, same_format, write, write_retagged
+from panokit.media import Photo, read, read_header, read_panorama, same_format, write, write_retagged
+from panokit.media.atomic import naming
+from panokit.sphere.layout import Layout
 from panokit.sphere.resample import Interpolation
+from panokit.turns import Turn
 from panokit.upright.tilt import Tilt
 
 
@@ -31,8 +32,9 @@ class Rotate:
     quality: int | None = None
 
     def __call__(self, source: Path, target: Path) -> Outcome:
-        photo = verbs.rotate(read_panorama(source), self.yaw, self.pitch, self.roll, self.interpolation)
-        return Outcome(source, output=target, dropped=write(target, photo, quality=self.quality))
+        turn = Turn(None, self.yaw, self.pitch, self.roll)
+        dropped = write(target, turn.picture(read_panorama(source), self.interpolation), quality=self.quality)
+        return Outcome(source, output=target, turn=turn, interpolation=self.interpolation, dropped=dropped)
 
 
 @dataclass(frozen=True)
@@ -46,25 +48,16 @@ class Level:
     quality: int | None = None
 
     def __call__(self, source: Path, target: Path) -> Outcome:
-        photo = read_panorama(source)
-        known = self._tagged(photo) if self.from_tags else self.tilt
-        tilt = known or verbs.estimate_tilt(photo, model=self.model)
-        correction = known or tilt.correction(self.force)
-        untouched = Outcome(source, "ok" if correction else "unsure", tilt, target, np.eye(3))
-        if correction and self.tags_only:
-            write_retagged(source, target, lambda metadata: metadata.posed(tilt.pitch, tilt.roll))
-            return untouched
-        if (correction is None or correction.angle == 0) and same_format(source, target):
-            write_retagged(source, target, lambda tags: tags.levelled(np.eye(3)) if correction else tags)
-            return untouched
-        result = verbs.level(photo, correction, interpolation=self.interpolation) if correction else photo
-        rotation = correction.rotation if correction else np.eye(3)
-        return replace(untouched, rotation=rotation, dropped=write(target, result, quality=self.quality))
-
-    def _tagged(self, photo: Photo) -> Tilt:
-        if (pose := photo.metadata.pose) is None:
-            raise PanokitError("has no pose tags; leave out --from-tags to estimate the tilt")
-        return Tilt(*pose)
+        photo = None
+        tilt = correction = _tagged(source) if self.from_tags else self.tilt
+        if tilt is None:
+            photo = read_panorama(source)
+            tilt = verbs.estimate_tilt(photo, model=self.model)
+            correction = tilt.correction(self.force)
+        turn = Turn(None if self.tags_only else correction)
+        status: Status = "ok" if correction else "unsure"
+        outcome = Outcome(source, status, tilt, target, turn, self.tags_only, self.interpolation)
+        return _carried_out(outcome, self.quality, photo)
 
 
 @dataclass(frozen=True)
@@ -76,12 +69,91 @@ class Restyle:
     quality: int | None = None
 
     def __call__(self, source: Path, target: Path) -> Outcome:
-        photo, outcome = read_panorama(source), Outcome(source, output=target)
+        photo, outcome = read_panorama(source), Outcome(source, output=target, turn=Turn())
         if self.leveller:
             tilt = verbs.estimate_tilt(photo, model=self.leveller)
-            outcome = replace(outcome, status="unsure", tilt=tilt, rotation=np.eye(3))
+            outcome = replace(outcome, status="unsure", tilt=tilt)
             if correction := tilt.correction():
                 photo = verbs.level(photo, correction)
-                outcome = replace(outcome, status="ok", rotation=correction.rotation)
+                outcome = replace(outcome, status="ok", turn=Turn(correction))
         photo = verbs.restyle(photo, self.style, seed=self.seed, strength=self.strength)
         return replace(outcome, dropped=write(target, photo, quality=self.quality))
+
+
+@dataclass(frozen=True)
+class Apply:
+    """Does to a picture what its line in a report says, or undoes that."""
+
+    line: Outcome
+    invert: bool = False
+    quality: int | None = None
+
+    def __call__(self, source: Path, target: Path) -> Outcome:
+        line = self.line
+        assert line.turn
+        if self.invert:
+            line = Outcome(
+                source, turn=line.turn.inverse(_layout(line.file)), interpolation=line.interpolation
+            )
+        return _carried_out(replace(line, file=source, output=target, dropped=()), self.quality)
+
+
+@dataclass(frozen=True)
+class Companion:
+    """Turns a label map, mask or depth map, which lies on the sphere as `picture` does."""
+
+    turn: Turn
+    picture: Path | None
+    back_to: Path | None = None  # the original, when the turn is to be undone
+    interpolation: Interpolation | None = None
+    quality: int | None = None
+
+    def __call__(self, source: Path, target: Path) -> Outcome:
+        turn = self.turn.inverse(_layout(self.back_to)) if self.back_to else self.turn
+        # A JPEG has no exact values to keep.
+        interpolation = self.interpolation or (
+            "cubic" if source.suffix.lower() in (".jpg", ".jpeg") else "nearest"
+        )
+        outcome = Outcome(source, "ok", turn.tilt, target, turn, interpolation=interpolation)
+        if not turn.moves and same_format(source, target):
+            write_retagged(source, target, lambda tags: tags)
+            return outcome
+        companion, layout = read(source), _layout(self.picture)
+        with naming(source):
+            turned = turn.picture(companion, interpolation, layout)
+        return replace(outcome, dropped=write(target, turned, quality=self.quality))
+
+
+@dataclass(frozen=True)
+class Refuse:
+    """Stands for a file that was seen to be a failure when the batch was planned."""
+
+    cause: str
+
+    def __call__(self, source: Path, target: Path) -> Outcome:
+        raise PanokitError(self.cause)
+
+
+def _carried_out(outcome: Outcome, quality: int | None, photo: Photo | None = None) -> Outcome:
+    """Make the output that an outcome describes. Where no pixel moves, none is decoded."""
+    source, target, turn, tilt = outcome.file, outcome.output, outcome.turn, outcome.tilt
+    assert target and turn
+    posing = tilt if outcome.tags_only and outcome.status == "ok" else None
+    if posing or (not turn.moves and same_format(source, target)):
+        if photo is None:
+            read_header(source)  # refuses what is no panorama
+        pose = posing or (turn.tilt and Tilt(0, 0))
+        write_retagged(source, target, lambda tags: tags.posed(pose.pitch, pose.roll) if pose else tags)
+        return outcome
+    turned = turn.picture(photo or read_panorama(source), outcome.interpolation)
+    return replace(outcome, dropped=write(target, turned, quality=quality))
+
+
+def _tagged(source: Path) -> Tilt:
+    if (pose := read_header(source).metadata.pose) is None:
+        raise PanokitError("has no pose tags; leave out --from-tags to estimate the tilt")
+    return Tilt(*pose)
+
+
+def _layout(picture: Path | None) -> Layout | None:
+    return read_header(picture).layout if picture and picture.exists() else None

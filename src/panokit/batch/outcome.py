@@ -5,32 +5,45 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
-
+from panokit.sphere.resample import Interpolation
+from panokit.turns import Turn
 from panokit.upright.tilt import Tilt
 
 Status = Literal["ok", "unsure", "failed"]
+ROTATE_KEYS = ("rotate_yaw", "rotate_pitch", "rotate_roll")
 
 
 @dataclass(frozen=True)
 class Outcome:
     file: Path
     status: Status = "ok"
-    tilt: Tilt | None = None
+    tilt: Tilt | None = None  # as found or given, whether or not it was applied
     output: Path | None = None
-    rotation: np.ndarray | None = None  # that was undone
+    turn: Turn | None = None  # of the pixels
+    tags_only: bool = False
+    interpolation: Interpolation = "cubic"
+    companions: tuple[Path, ...] = ()  # that were written
     dropped: tuple[str, ...] = ()  # parts of the file that pictured the old pixels
     error: str | None = None
+    edited: bool = False  # read from a line whose turn is no longer the one that made `output`
 
-    def to_json(self) -> str:
+    def to_line(self) -> dict[str, Any]:
         line: dict[str, Any] = {"file": str(self.file), "status": self.status}
         if tilt := self.tilt:
-            line |= {"pitch": tilt.pitch, "roll": tilt.roll, "up": tilt.up.tolist()}
-            line["uncertainty"] = round(tilt.uncertainty, 3)
+            line |= {"pitch": float(tilt.pitch), "roll": float(tilt.roll), "up": tilt.up.tolist()}
+            line["uncertainty"] = float(tilt.uncertainty)
+        if self.turn and any(self.turn.angles):
+            line |= dict(zip(ROTATE_KEYS, map(float, self.turn.angles), strict=True))
         optional = {
             "output": self.output and str(self.output),
-            "rotation": None if self.rotation is None else self.rotation.tolist(),
-            "dropped": self.dropped,
+            "rotation": self.turn and self.turn.rotation.tolist(),
+            "tags_only": self.tags_only,
+            "interpolation": None if self.interpolation == "cubic" else self.interpolation,
+            "companions": list(map(str, self.companions)),
+            "dropped": list(self.dropped),
             "error": self.error,
         }
-        return json.dumps(line | {name: value for name, value in optional.items() if value})
+        return line | {name: value for name, value in optional.items() if value}
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_line())

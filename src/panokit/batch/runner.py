@@ -1,8 +1,9 @@
 """Runs an operation over many files on threads. One file's failure never stops the others."""
 
+import errno
 import os
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,7 +13,6 @@ from pathlib import Path
 import cv2
 
 from panokit.batch.outcome import Outcome
-from panokit.batch.plan import Job
 from panokit.errors import PanokitError
 
 MAX_DEFAULT_WORKERS = 8  # each holds a picture and its result in memory
@@ -27,20 +27,13 @@ class Work:
         try:
             return self.do()
         except Exception as error:
+            if full := _full_disk(error):  # every other file would fail too
+                raise OSError(full, os.strerror(full)) from error
             return Outcome(self.source, "failed", error=_cause(error).removeprefix(f"{self.source}: "))
 
 
-def reading(operation: Callable[[Path], Outcome], sources: Iterable[Path]) -> list[Work]:
-    return [Work(source, partial(operation, source)) for source in sources]
-
-
-def writing(operation: Callable[[Path, Path], Outcome], jobs: Iterable[Job], overwrite: bool) -> list[Work]:
-    def guarded(job: Job) -> Outcome:
-        if os.path.lexists(job.target) and not overwrite:
-            raise PanokitError(f"{job.target} exists; use --overwrite to replace it")
-        return operation(job.source, job.target)
-
-    return [Work(job.source, partial(guarded, job)) for job in jobs]
+def reading(operation: Callable[[Path], Outcome], sources: Iterable[Path]) -> Iterator[Work]:
+    return (Work(source, partial(operation, source)) for source in sources)
 
 
 def run(works: Iterable[Work], done: Callable[[Outcome], None], workers: int | None = None) -> None:
@@ -60,10 +53,10 @@ def run(works: Iterable[Work], done: Callable[[Outcome], None], workers: int | N
             report_until(4 * workers)
         report_until(0)
     finally:
-        # After Ctrl-C or a closed pipe, every file that was written still gets its line in the report.
+        # After Ctrl-C, a full disk or a closed pipe, every file that was finished is still passed on.
         pool.shutdown(cancel_futures=True)
         for future in pending:
-            with suppress(CancelledError, BrokenPipeError):
+            with suppress(CancelledError, OSError):
                 done(future.result())
 
 
@@ -73,3 +66,9 @@ def _cause(error: Exception) -> str:
     if isinstance(error, MemoryError):
         return "out of memory; try --jobs 1"
     return " ".join(f"{type(error).__name__}: {error}".split())
+
+
+def _full_disk(error: BaseException | None) -> int | None:
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return error.errno
+    return _full_disk(error.__context__) if error else None

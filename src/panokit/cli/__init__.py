@@ -6,14 +6,23 @@ from typing import Annotated
 
 import typer
 
-from panokit.cli import demo, evaluate, pictures, restyle, train
+from panokit.cli import demo, evaluate, pictures, reports, restyle, train
 from panokit.cli.console import say
 from panokit.errors import PanokitError
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for command in (demo.demo, pictures.tilt, pictures.level, restyle.restyle, pictures.rotate, restyle.styles):
+for command in (
+    demo.demo,
+    pictures.tilt,
+    pictures.level,
+    restyle.restyle,
+    pictures.rotate,
+    reports.apply,
+    reports.points,
+    restyle.styles,
+):
     app.command()(command)
 app.add_typer(train.app, name="train")
 app.add_typer(evaluate.app, name="eval")

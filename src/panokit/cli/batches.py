@@ -1,61 +1,89 @@
 """Runs a batch for a command, and shows how it went."""
 
+import errno
 from collections import Counter
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import typer
 
 from panokit.batch import runner
+from panokit.batch.batch import Batch
+from panokit.batch.companions import with_companions
 from panokit.batch.outcome import Outcome
-from panokit.batch.plan import check_not_an_input, claim_output, plan_jobs
+from panokit.batch.plan import Plan, check_not_inputs
+from panokit.batch.report import check_report, writing_report
+from panokit.batch.sources import find_sources
 from panokit.cli.console import printable, progress_bar, say
-from panokit.errors import PanokitError
-from panokit.media import SUFFIXES
 
 Show = Callable[[Outcome], None]
 
 
 def convert(
-    operation: Callable[[Path, Path], Outcome],
-    inputs: list[Path],
-    output: Path,
-    *,
+    plan: Plan,
+    companions: list[Path] | None,
+    report: Path | None,
+    resume: bool,
     overwrite: bool,
-    workers: int | None,
     as_json: bool,
-    report: Path | None = None,
+    workers: int | None,
 ) -> None:
-    jobs = plan_jobs(inputs, output)
-    shows: list[Show] = [show_json] if as_json else []
-    with ExitStack() as stack:
+    batch = Batch(with_companions(plan, companions or ()), report, resume, overwrite)
+    total = len(batch.plan.jobs)
+    for remark in batch.plan.remarks:
+        say(remark)
+    with _tallying(total, [show_json] if as_json else []) as done:
+        try:
+            batch.run(done, workers)
+        except KeyboardInterrupt:
+            say("interrupted; run it again with --resume to go on")
+            raise
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            say("the disk is full; make room, and run it again with --resume to go on")
+            raise typer.Exit(1) from error
+        if batch.skipped:
+            say(f"{batch.skipped} of {total} were finished already")
+
+
+def estimate(
+    operation: Callable[[Path], Outcome],
+    inputs: list[Path],
+    report: Path | None,
+    overwrite: bool,
+    as_json: bool,
+    workers: int | None,
+) -> None:
+    sources = [source.file for source in find_sources(inputs)]
+    shows: list[Show] = [show_json if as_json else show_tilt]
+    with _tallying(len(sources), shows) as done, ExitStack() as stack:
         if report:
-            check_not_an_input(report, [job.source for job in jobs])
-            if report.suffix.lower() in SUFFIXES | {".csv"}:
-                raise PanokitError(f"{report}: a report is JSON Lines; name it .jsonl")
-            if report.is_file() and not overwrite:
-                raise PanokitError(f"{report} exists; use --overwrite to replace it")
-            report.parent.mkdir(parents=True, exist_ok=True)
-            file = stack.enter_context(report.open("w", encoding="utf-8"))
-            shows.insert(0, lambda outcome: print(outcome.to_json(), file=file, flush=True))
-        claim_output(inputs, output)
-        run_batch(runner.writing(operation, jobs, overwrite), workers, shows)
+            check_not_inputs([report], sources)
+            check_report(report, overwrite)
+            shows.append(stack.enter_context(writing_report(report)))
+        runner.run(runner.reading(operation, sources), done, workers)
 
 
-def run_batch(works: list[runner.Work], workers: int | None, shows: list[Show]) -> None:
+@contextmanager
+def _tallying(total: int, shows: list[Show]) -> Iterator[Show]:
+    """Yields a function that shows an outcome. Ends with a summary, even when it is cut short."""
     counts: Counter[str] = Counter()
-    with progress_bar("Working", len(works)) as advance:
+    try:
+        with progress_bar("Working", total) as advance:
 
-        def done(outcome: Outcome) -> None:
-            for show in (*shows, _remark):
-                show(outcome)
-            counts[outcome.status] += 1
-            advance(counts.total())
+            def done(outcome: Outcome) -> None:
+                counts[outcome.status] += 1
+                for show in (*shows, _remark):
+                    show(outcome)
+                advance(counts.total())
 
-        runner.run(works, done, workers)
-    if len(works) > 1:
-        say(f"{counts['ok']} done, {counts['unsure']} unsure, {counts['failed']} failed")
+            yield done
+    finally:
+        if total > 1 and counts:
+            left = f", {total - counts.total()} left" if counts.total() < total else ""
+            say(f"{counts['ok']} done, {counts['unsure']} unsure, {counts['failed']} failed{left}")
     if counts["failed"]:
         raise typer.Exit(1)
 

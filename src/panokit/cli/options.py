@@ -19,6 +19,18 @@ Inputs = Annotated[
 ]
 Output = Annotated[Path, Option("--output", "-o", help="A file for one input file, otherwise a folder.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace existing outputs.")]
+Resume = Annotated[
+    bool, Option("--resume", help="Skip outputs that were made from these inputs with these settings.")
+]
+Report = Annotated[Path | None, Option(metavar="FILE", help="Save a line for each file: .jsonl or .csv.")]
+Companions = Annotated[
+    list[Path] | None,
+    Option(
+        "--companion",
+        metavar="PATH",
+        help="Labels, masks or depth to turn along: a folder, a file or '*_mask.png'. May be repeated.",
+    ),
+]
 Json = Annotated[bool, Option("--json", help="Print a line of JSON for each file.")]
 Leveller = Annotated[str, Option("--model", metavar="DIR", help="A leveller's model folder.")]
 Interpolation = Annotated[Literal["nearest", "linear", "cubic"], Option(help="Use nearest for label maps.")]

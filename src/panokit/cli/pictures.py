@@ -1,11 +1,11 @@
 """panokit tilt, level and rotate"""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import BadParameter, Option
 
 from panokit.cli.options import (
+    Companions,
     Inputs,
     Interpolation,
     Jobs,
@@ -14,20 +14,27 @@ from panokit.cli.options import (
     Output,
     Overwrite,
     Quality,
+    Report,
+    Resume,
     finite,
 )
 
 
-def tilt(inputs: Inputs, as_json: Json = False, model: Leveller = "leveller", jobs: Jobs = None) -> None:
+def tilt(
+    inputs: Inputs,
+    as_json: Json = False,
+    report: Report = None,
+    overwrite: Overwrite = False,
+    model: Leveller = "leveller",
+    jobs: Jobs = None,
+) -> None:
     """Estimate each panorama's pitch and roll, in degrees."""
-    from panokit.batch import operations, plan, runner
-    from panokit.cli import batches
+    from panokit.batch.operations import EstimateTilt
+    from panokit.cli.batches import estimate
     from panokit.models.model import load_model
 
-    sources = [file for file, _ in plan.find_sources(inputs)]
     load_model(model, "leveller")
-    works = runner.reading(operations.EstimateTilt(model), sources)
-    batches.run_batch(works, jobs, [batches.show_json if as_json else batches.show_tilt])
+    estimate(EstimateTilt(model), inputs, report, overwrite, as_json, jobs)
 
 
 def level(
@@ -38,16 +45,19 @@ def level(
     from_tags: Annotated[bool, Option("--from-tags", help="Undo the pose in the file's tags.")] = False,
     tags_only: Annotated[bool, Option("--tags-only", help="Write the pose and keep the pixels.")] = False,
     force: Annotated[bool, Option("--force", help="Apply doubtful estimates too.")] = False,
-    report: Annotated[Path | None, Option(metavar="FILE", help="Save a line of JSON for each file.")] = None,
     model: Leveller = "leveller",
     interpolation: Interpolation = "cubic",
     quality: Quality = None,
+    companions: Companions = None,
+    report: Report = None,
+    resume: Resume = False,
     overwrite: Overwrite = False,
     as_json: Json = False,
     jobs: Jobs = None,
 ) -> None:
     """Make the horizon level. A picture whose tilt is in doubt is copied unchanged."""
     from panokit.batch.operations import Level
+    from panokit.batch.plan import plan_batch
     from panokit.cli.batches import convert
     from panokit.models.model import load_model
     from panokit.upright.tilt import Tilt
@@ -58,7 +68,7 @@ def level(
     if not (known or from_tags):
         load_model(model, "leveller")
     operation = Level(model, known, from_tags, tags_only, force, interpolation, quality)
-    convert(operation, inputs, output, overwrite=overwrite, workers=jobs, as_json=as_json, report=report)
+    convert(plan_batch(operation, inputs, output), companions, report, resume, overwrite, as_json, jobs)
 
 
 def rotate(
@@ -69,13 +79,17 @@ def rotate(
     roll: Annotated[float, Option(callback=finite, help="Degrees that the right side drops.")] = 0,
     interpolation: Interpolation = "cubic",
     quality: Quality = None,
+    companions: Companions = None,
+    report: Report = None,
+    resume: Resume = False,
     overwrite: Overwrite = False,
     as_json: Json = False,
     jobs: Jobs = None,
 ) -> None:
     """Show what a camera turned by these angles would see."""
     from panokit.batch.operations import Rotate
+    from panokit.batch.plan import plan_batch
     from panokit.cli.batches import convert
 
     operation = Rotate(yaw, pitch, roll, interpolation, quality)
-    convert(operation, inputs, output, overwrite=overwrite, workers=jobs, as_json=as_json)
+    convert(plan_batch(operation, inputs, output), companions, report, resume, overwrite, as_json, jobs)

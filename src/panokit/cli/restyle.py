@@ -5,7 +5,19 @@ from typing import Annotated
 from typer import Option
 
 from panokit.cli.console import say
-from panokit.cli.options import Inputs, Jobs, Json, Leveller, Output, Overwrite, Quality, finite
+from panokit.cli.options import (
+    Companions,
+    Inputs,
+    Jobs,
+    Json,
+    Leveller,
+    Output,
+    Overwrite,
+    Quality,
+    Report,
+    Resume,
+    finite,
+)
 
 
 def restyle(
@@ -17,12 +29,16 @@ def restyle(
     level: Annotated[bool, Option("--level", help="Level first.")] = False,
     model: Leveller = "leveller",
     quality: Quality = None,
+    companions: Companions = None,
+    report: Report = None,
+    resume: Resume = False,
     overwrite: Overwrite = False,
     as_json: Json = False,
     jobs: Jobs = None,
 ) -> None:
     """Give level daylight panoramas another look."""
     from panokit.batch.operations import Restyle
+    from panokit.batch.plan import plan_batch
     from panokit.cli.batches import convert
     from panokit.models.model import load_model
 
@@ -31,7 +47,7 @@ def restyle(
     if level:
         load_model(model, "leveller")
     operation = Restyle(style, seed, strength, model if level else None, quality)
-    convert(operation, inputs, output, overwrite=overwrite, workers=jobs, as_json=as_json)
+    convert(plan_batch(operation, inputs, output), companions, report, resume, overwrite, as_json, jobs)
 
 
 def styles() -> None:

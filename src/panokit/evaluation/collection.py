@@ -13,7 +13,7 @@ from typing import TypeVar
 import cv2
 import numpy as np
 
-from panokit.batch.plan import absolute, pictures_in
+from panokit.batch.sources import absolute, pictures_in
 from panokit.errors import PanokitError
 from panokit.media import read_panorama
 from panokit.sphere.pixels import small_copy

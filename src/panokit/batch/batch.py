@@ -1,0 +1,66 @@
+"""Carries out a plan: skips what is done, runs the rest, and writes the report."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from panokit.batch import runner
+from panokit.batch.job import SCRATCH_PREFIX, SCRATCH_SUFFIX, Existing, Job
+from panokit.batch.ledger import Ledger
+from panokit.batch.outcome import Outcome
+from panokit.batch.plan import Plan
+from panokit.batch.report import check_report, writing_report
+
+
+@dataclass
+class Batch:
+    plan: Plan
+    report: Path | None = None
+    resume: bool = False
+    overwrite: bool = False
+    skipped: int = 0  # jobs that an earlier run finished
+
+    def run(self, done: Callable[[Outcome], None], workers: int | None = None) -> None:
+        plan, report = self.plan, self.report
+        plan.check(*[report] if report else [])
+        with ExitStack() as stack:
+            ledger = stack.enter_context(closing(Ledger(plan.output)))
+            shows = [done]
+            if report:
+                ours = self.resume and report.is_file() and ledger.wrote_report(report, plan.settings)
+                check_report(report, self.overwrite or ours)
+                whole = partial(ledger.note_report, settings=plan.settings)
+                shows.insert(0, stack.enter_context(writing_report(report, whole)))
+            plan.claim_output()
+            # Removed at the end: by then, those of another batch that is writing here are gone by themselves.
+            leftovers = self._scratch_files() if self.resume or self.overwrite else []
+            started: dict[Path, tuple[Job, str]] = {}
+
+            def finish(outcome: Outcome) -> None:
+                if (premises := started.pop(outcome.file, None)) and outcome.status != "failed":
+                    ledger.note(*premises, outcome)
+                for show in shows:
+                    show(outcome)
+
+            runner.run(self._works(ledger, started), finish, workers)
+            for path in leftovers:
+                with suppress(OSError):
+                    shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+    def _works(self, ledger: Ledger, started: dict[Path, tuple[Job, str]]) -> Iterator[runner.Work]:
+        existing: Existing = "replace" if self.overwrite else "verify" if self.resume else "refuse"
+        for job in self.plan.jobs:
+            premises = ledger.premises(job)
+            if self.resume and (outcome := ledger.finished(job, premises)):
+                self.skipped += 1
+                yield runner.Work(job.source, partial(job.named, outcome))
+            else:
+                started[job.source] = job, premises
+                yield runner.Work(job.source, partial(job, existing))
+
+    def _scratch_files(self) -> list[Path]:
+        folders = {pair.target.parent for job in self.plan.jobs for pair in job.pairs}
+        return [path for folder in folders for path in folder.glob(f"{SCRATCH_PREFIX}*{SCRATCH_SUFFIX}")]

@@ -1,0 +1,67 @@
+"""All the work for one picture, as a plain value that can be sent to any worker."""
+
+import filecmp
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal, NamedTuple
+
+from panokit.batch.operations import Companion
+from panokit.batch.outcome import Outcome
+from panokit.errors import PanokitError
+
+Operation = Callable[[Path, Path], Outcome]
+# What to do about an output that exists. "verify" makes it again, and accepts it if the bytes are the same.
+Existing = Literal["refuse", "verify", "replace"]
+SCRATCH_PREFIX, SCRATCH_SUFFIX = ".panokit-", ".tmp"  # as for any write
+
+
+class Pair(NamedTuple):
+    source: Path
+    target: Path
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    operation: Operation
+    source: Path
+    target: Path
+    companions: tuple[Pair, ...] = ()
+
+    @property
+    def pairs(self) -> tuple[Pair, ...]:
+        return Pair(self.source, self.target), *self.companions
+
+    def __call__(self, existing: Existing = "refuse") -> Outcome:
+        for _, target in self.pairs:
+            if existing == "refuse" and os.path.lexists(target):
+                raise PanokitError(f"{target} exists; use --resume to go on, or --overwrite to replace it")
+        produce = _verified if existing == "verify" else _made
+        outcome = produce(self.operation, self.source, self.target)
+        dropped = outcome.dropped
+        for pair in self.companions:
+            assert outcome.turn
+            dropped += produce(Companion(outcome.turn, self.source), *pair).dropped
+        return self.named(replace(outcome, dropped=tuple(dict.fromkeys(dropped))))
+
+    def named(self, outcome: Outcome) -> Outcome:
+        companions = tuple(pair.target for pair in self.companions)
+        return replace(outcome, file=self.source, output=self.target, companions=companions)
+
+
+def _made(operation: Operation, source: Path, target: Path) -> Outcome:
+    return operation(source, target)
+
+
+def _verified(operation: Operation, source: Path, target: Path) -> Outcome:
+    if not os.path.lexists(target):
+        return operation(source, target)
+    with TemporaryDirectory(SCRATCH_SUFFIX, SCRATCH_PREFIX, target.parent) as scratch:
+        again = Path(scratch, target.name)
+        outcome = operation(source, again)
+        if not (target.is_file() and filecmp.cmp(again, target, shallow=False)):
+            cause = "wasn't made from this input with these settings"
+            raise PanokitError(f"{target} exists, but {cause}; add --overwrite to replace it")
+    return outcome

@@ -1,0 +1,123 @@
+"""What a report's line asks for, now that someone may have edited it.
+
+`status` and the angles are there to be edited. `up` and `rotation` are a record of what was done, which shows
+whether they were.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+
+from panokit.batch.outcome import ROTATE_KEYS, Outcome, Status
+from panokit.batch.tables import Row, file_name, number
+from panokit.errors import PanokitError
+from panokit.sphere.resample import Interpolation
+from panokit.sphere.rotations import rotation_angles
+from panokit.turns import Turn
+from panokit.upright.tilt import Tilt
+
+_SAME = 1e-6  # between unit vectors; other programs keep fewer digits
+
+
+def outcome_of(line: Row) -> Outcome:
+    if "yaw" in line:
+        raise PanokitError("a tilt has no yaw; to turn the heading, call it rotate_yaw")
+    found = Outcome(
+        file_name(line),
+        _word(line, "status", get_args(Status), "ok"),
+        _tilt(line),
+        file_name(line, "output") if "output" in line else None,
+        tags_only=_word(line, "tags_only", ("yes", "no", "true", "false"), "no") in ("yes", "true"),
+        interpolation=_word(line, "interpolation", get_args(Interpolation), "cubic"),
+        companions=tuple(map(Path, _texts(line, "companions"))),
+        dropped=_texts(line, "dropped"),
+        error=str(line["error"]) if "error" in line else None,
+    )
+    yaw, pitch, roll = (number(line, key) if key in line else 0.0 for key in ROTATE_KEYS)
+    rotate = Turn(None, yaw, pitch, roll)
+    up, rotation = _array(line, "up", (3,)), _array(line, "rotation", (3, 3))
+    if found.tilt:
+        decided = _levelled(found, found.tilt, up, rotation, rotate, "tags_only" in line)
+    elif any(key in line for key in ROTATE_KEYS):
+        decided = replace(found, status="ok", turn=rotate)
+    elif rotation is not None:
+        decided = replace(found, turn=_turn_of(rotation))
+    else:
+        return replace(found, status="failed", error=found.error or "its line has no angles")
+    if decided.tags_only and any(rotate.angles):
+        raise PanokitError("tags_only moves no pixel, so it can't go with a rotation; clear one of them")
+    edited = rotation is not None and decided.turn is not None and not _same(rotation, decided.turn.rotation)
+    return replace(decided, error=None, edited=edited)
+
+
+def _levelled(
+    found: Outcome,
+    tilt: Tilt,
+    up: np.ndarray | None,
+    rotation: np.ndarray | None,
+    rotate: Turn,
+    says_tags_only: bool,
+) -> Outcome:
+    typed = found.status != "unsure" if up is None else not _same(up, tilt.up)
+    stayed = rotation is not None and (_same(rotation, np.eye(3)) or _same(rotation, rotate.rotation))
+    correction: Tilt | None = tilt
+    if typed:
+        correction = Tilt(tilt.pitch, tilt.roll)
+        found = replace(found, status="ok", tilt=correction)
+    elif found.status != "ok":
+        found, correction = replace(found, status="unsure"), None
+    elif rotation is None or stayed:
+        # Only estimated, negligible, or doubtful and since accepted.
+        correction = tilt if not tilt.uncertainty and rotation is None else tilt.correction(force=True)
+        if stayed and tilt.sure and correction == tilt and not says_tags_only:
+            found = replace(found, tags_only=True)  # the first reports didn't say so
+    elif not any(rotate.angles) and not _same(rotation, tilt.rotation):
+        raise PanokitError("rotation disagrees with pitch, roll and up; delete it, or those three")
+    return replace(found, turn=rotate if found.tags_only else replace(rotate, tilt=correction))
+
+
+def _tilt(line: Row) -> Tilt | None:
+    if not line.keys() & {"pitch", "roll", "up"}:
+        return None
+    uncertainty = number(line, "uncertainty") if "uncertainty" in line else 0.0
+    return Tilt(number(line, "pitch"), number(line, "roll"), uncertainty)
+
+
+def _turn_of(rotation: np.ndarray) -> Turn:
+    turn = Turn(None, *rotation_angles(rotation.T))
+    if not np.allclose(turn.rotation, rotation, rtol=0, atol=2e-3):
+        raise PanokitError("rotation is not a rotation matrix")
+    return turn
+
+
+def _same(first: np.ndarray, second: np.ndarray) -> bool:
+    return np.allclose(first, second, rtol=0, atol=_SAME)
+
+
+def _word(line: Row, key: str, words: Sequence[str], default: str) -> Any:
+    if (word := str(line.get(key, default)).strip().lower()) not in words:
+        raise PanokitError(f"{key} is one of {', '.join(words)}, not {line[key]!r}")
+    return word
+
+
+def _listed(line: Row, key: str) -> Any:
+    """A CSV cell holds a list as JSON."""
+    return json.loads(line[key]) if isinstance(line[key], str) else line[key]
+
+
+def _texts(line: Row, key: str) -> tuple[str, ...]:
+    try:
+        return tuple(map(str, _listed(line, key))) if key in line else ()
+    except (TypeError, ValueError):
+        raise PanokitError(f"{key} is a list, not {line[key]!r}") from None
+
+
+def _array(line: Row, key: str, shape: tuple[int, ...]) -> np.ndarray | None:
+    try:
+        return np.asarray_chkfinite(_listed(line, key), np.float64).reshape(shape) if key in line else None
+    except (TypeError, ValueError):
+        raise PanokitError(f"{key} is {'x'.join(map(str, shape))} numbers, not {line[key]!r}") from None

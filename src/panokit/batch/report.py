@@ -1,0 +1,74 @@
+"""Reports: a line for each file, as JSON Lines or CSV."""
+
+import csv
+import hashlib
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from panokit.batch import cells
+from panokit.batch.lines import outcome_of
+from panokit.batch.outcome import Outcome
+from panokit.batch.sources import PICTURES
+from panokit.batch.tables import Table, is_csv, row_of
+from panokit.errors import PanokitError
+from panokit.media.atomic import PathLike
+
+
+def read_report(path: PathLike) -> list[Outcome]:
+    """Each line, with the `turn` that it asks for after any edits. That of a failed line is None."""
+    table = Table(Path(path), {"file"})
+    outcomes, seen = [], dict[Path, int]()
+    for count, record in table:
+        with table.at(count):
+            row = row_of(record)
+            outcomes.append(outcome_of(cells.line_of(row) if table.is_csv else row))
+            if (first := seen.setdefault(outcomes[-1].file, count)) != count:
+                raise PanokitError(f"{outcomes[-1].file} is on line {first} too; delete one of them")
+    if not outcomes:
+        raise PanokitError(f"{path}: the report has no lines")
+    return outcomes
+
+
+def check_report(path: Path, may_replace: bool) -> None:
+    if path.is_dir() or path.suffix.lower() in PICTURES:
+        raise PanokitError(f"{path}: a report is a file whose name ends in .jsonl or .csv")
+    if path.is_file() and not may_replace:
+        raise PanokitError(f"{path} exists; use --overwrite to replace it, or give the report another name")
+
+
+@contextmanager
+def writing_report(
+    path: Path, whole: Callable[[Path], None] = lambda draft: None
+) -> Iterator[Callable[[Outcome], None]]:
+    """Yields a function that adds a line. The finished draft is shown to `whole`, and then renamed."""
+    if path.exists() and not path.is_file():  # a pipe or terminal
+        with _opened(path, is_csv(path)) as file:
+            yield _adder(file, is_csv(path))
+        return
+    target = path.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    # The same name each time, so that the draft of a killed run is replaced.
+    draft = target.with_name(f".panokit-{hashlib.sha256(os.fsencode(target.name)).hexdigest()[:16]}.draft")
+    try:
+        with _opened(draft, is_csv(path)) as file:
+            yield _adder(file, is_csv(path), "\t" if path.suffix.lower() == ".tsv" else ",")
+        whole(draft)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _opened(path: Path, as_csv: bool) -> TextIO:
+    # Excel takes a CSV for UTF-8 only if it has a byte-order mark.
+    return path.open("w", encoding="utf-8-sig" if as_csv else "utf-8", newline="")
+
+
+def _adder(file: TextIO, as_csv: bool, delimiter: str = ",") -> Callable[[Outcome], None]:
+    if not as_csv:
+        return lambda outcome: print(outcome.to_json(), file=file)
+    csv.writer(file, delimiter=delimiter).writerow(cells.COLUMNS)
+    rows = csv.writer(file, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC)
+    return lambda outcome: rows.writerow(cells.cells_of(outcome.to_line()))

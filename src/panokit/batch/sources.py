@@ -1,0 +1,89 @@
+"""Which files a command reads."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from panokit.errors import PanokitError
+from panokit.media import SUFFIXES
+
+# With those that can't be read: in a folder they are reported as failures, not passed over.
+PICTURES = SUFFIXES | {
+    ".tif",
+    ".tiff",
+    ".webp",
+    ".avif",
+    ".heic",
+    ".heif",
+    ".exr",
+    ".hdr",
+    ".insp",
+    ".bmp",
+    ".gif",
+}
+# Hidden on the systems that make them, and full of thumbnails and deleted pictures.
+_SYSTEM_FOLDERS = {
+    "@eadir",
+    "@recycle",
+    "#recycle",
+    "#snapshot",
+    "$recycle.bin",
+    "__macosx",
+    "lost+found",
+    "system volume information",
+}
+
+
+class Source(NamedTuple):
+    file: Path
+    name: Path  # relative to the input that led to it
+
+
+def pictures_in(folder: Path, suffixes: set[str] | frozenset[str] = SUFFIXES) -> Iterator[Path]:
+    """Pictures at any depth, in order of name, without hidden files and folders."""
+
+    def refuse(error: OSError) -> None:
+        raise PanokitError(f"{error.filename}: {error.strerror}")
+
+    seen = set()
+    for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
+        if (place := identity(Path(parent))) in seen:  # a link back to where we have been
+            folders.clear()
+            continue
+        seen.add(place)
+        folders[:] = sorted(
+            name for name in folders if not name.startswith(".") and name.lower() not in _SYSTEM_FOLDERS
+        )
+        for name in sorted(files):
+            if not name.startswith(".") and Path(name).suffix.lower() in suffixes:
+                yield Path(parent, name)
+
+
+def absolute(path: Path) -> Path:
+    """Links are kept: a file belongs to the folder that the user sees it in."""
+    return Path(os.path.normpath(path.absolute()))
+
+
+def find_sources(inputs: Sequence[Path]) -> list[Source]:
+    """Each file to read, once."""
+    found: dict[str, Source] = {}
+    for given in inputs:
+        if given.is_dir():
+            files = [(file, file.relative_to(given)) for file in pictures_in(given, PICTURES)]
+        else:
+            files = [(given, Path(given.name))]
+        for file, name in files:
+            found.setdefault(str(absolute(file)), Source(file, name))
+    if not found:
+        raise PanokitError(f"{', '.join(map(str, inputs))}: no pictures")
+    return list(found.values())
+
+
+def identity(path: Path) -> tuple[int, int] | None:
+    """The same for every name and link of one file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
