@@ -1,7 +1,7 @@
 """panokit eval ..."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option, Typer
 
@@ -32,8 +32,7 @@ def level(
     with needs_extra("train"):
         from panokit.evaluation.level import LevelEvaluation
 
-    if output and output.exists() and any(output.iterdir()) and not overwrite:
-        raise PanokitError(f"{output} is not empty; use --overwrite to replace the results in it")
+    _check_empty(output, overwrite)
     evaluation = LevelEvaluation(data, model, rendered)
     with progress_bar("Measuring", len(evaluation.subjects)) as advance:
         for done in evaluation.run(tilts, seed):
@@ -43,3 +42,66 @@ def level(
     if output:
         evaluation.save(output, report)
         say(f"Wrote {output}")
+
+
+@app.command()
+def style(
+    panoramas: Annotated[
+        Path, Argument(metavar="PANORAMAS", help="Level daylight panoramas: a folder or a CSV manifest.")
+    ],
+    photos: Annotated[
+        Path, Option(metavar="DIR", help="Real photos or panoramas of the look: a folder or a CSV manifest.")
+    ],
+    look: Annotated[str, Option(metavar="NAME", help="Which of the photos, if they show several.")] = "",
+    styles: Annotated[
+        list[str] | None, Option("--style", metavar="NAME_OR_DIR", help="A style to measure. Repeatable.")
+    ] = None,
+    outputs: Annotated[
+        list[Path] | None,
+        Option(metavar="DIR", help="Another tool's results, named as the panoramas are. Repeatable."),
+    ] = None,
+    scene: Annotated[str, Option(metavar="NAME", help="Only panoramas of this scene, such as street.")] = "",
+    split: Annotated[
+        Literal["test", "validation"], Option(help="Choose settings on validation, which training holds out.")
+    ] = "test",
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="DIR", help="Also save the figures and a sheet.")
+    ] = None,
+    views: Annotated[int, Option(min=2, max=64, help="Horizon views of each panorama.")] = 8,
+    baselines: Annotated[bool, Option(help="Add rows for day, a colour transfer and cube faces.")] = True,
+    consistency: Annotated[bool, Option(help="Also restyle with other seeds, rolled and at 4K.")] = True,
+    overwrite: Overwrite = False,
+) -> None:
+    """Restyle daylight panoramas, and print how real, faithful and consistent the results are."""
+    with needs_extra("train"):
+        from panokit.evaluation.style import StyleEvaluation
+        from panokit.evaluation.style_data import choose_days, choose_photos
+        from panokit.training.settings import StyleSettings
+
+    if not styles and not outputs:
+        raise PanokitError("nothing to measure; give --style or --outputs")
+    _check_empty(output, overwrite)
+    training, scene = StyleSettings(), scene.lower()
+    skipped = set(training.skip_scenes) - {scene}
+    evaluation = StyleEvaluation(
+        choose_days(panoramas, split, scene, skipped, training.validation_share),
+        choose_photos(photos, split, look.lower(), skipped),
+        styles or [],
+        outputs or [],
+        views=views,
+        baselines=baselines,
+        consistency=consistency,
+    )
+    with progress_bar("Measuring", len(evaluation.days.entries)) as advance:
+        for done in evaluation.run():
+            advance(done)
+    report = evaluation.report()
+    print(report, end="")
+    if output:
+        evaluation.save(output, report)
+        say(f"Wrote {output}")
+
+
+def _check_empty(output: Path | None, overwrite: bool) -> None:
+    if output and output.exists() and any(output.iterdir()) and not overwrite:
+        raise PanokitError(f"{output} is not empty; use --overwrite to replace the results in it")

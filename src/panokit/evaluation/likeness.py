@@ -1,17 +1,21 @@
-"""How alike pictures are: pixel errors, and the Fréchet distance between sets."""
+"""How alike pictures are: pixel errors, SSIM, and the distances between sets."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import cast
 
 import numpy as np
 import timm
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torchmetrics.functional.image import structural_similarity_index_measure
 from torchmetrics.image.fid import FrechetInceptionDistance
+from torchmetrics.image.kid import poly_kernel
 
 INCEPTION = "inception_v3.tv_in1k"
 INCEPTION_SIDE = 299
-BATCH = 16
+BATCH = 8
+DRAWS, DRAW_SIZE = 10, 1000
 
 
 def normalised_errors(picture: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
@@ -22,32 +26,80 @@ def normalised_errors(picture: np.ndarray, truth: np.ndarray) -> tuple[float, fl
     return float(nrmse), float(nmae)
 
 
-class _InceptionFeatures(nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        self.network = timm.create_model(INCEPTION, pretrained=True, num_classes=0).eval()
-        self.num_features = self.network.num_features
+def structural_similarity(picture: np.ndarray, source: np.ndarray) -> float:
+    """SSIM of two (H, W, 3) uint8 pictures."""
+    pair = _batch([picture]) / 255, _batch([source]) / 255
+    return float(cast(Tensor, structural_similarity_index_measure(*pair, data_range=1.0)))
 
-    def forward(self, pictures: Tensor) -> Tensor:
-        square = F.interpolate(pictures / 127.5 - 1, (INCEPTION_SIDE,) * 2, mode="bilinear", antialias=True)
-        return self.network(square)
+
+class InceptionFeatures:
+    """With `fast`, in bfloat16 where the processor has it."""
+
+    def __init__(self, fast: bool = False) -> None:
+        self._dtype = torch.bfloat16 if fast and torch.cpu._is_avx512_bf16_supported() else torch.float32
+        self._network = timm.create_model(INCEPTION, pretrained=True, num_classes=0).eval()
+        self._network.to(self._dtype).to(memory_format=torch.channels_last)
+
+    @torch.no_grad()
+    def __call__(self, pictures: Sequence[np.ndarray]) -> Tensor:
+        """A row of features for each of the (H, W, 3) uint8 pictures, which are of one size."""
+        rows = []
+        for first in range(0, len(pictures), BATCH):
+            batch = _batch(pictures[first : first + BATCH]) / 127.5 - 1
+            square = F.interpolate(batch, (INCEPTION_SIDE,) * 2, mode="bilinear", antialias=True)
+            rows.append(self._network(square.to(self._dtype)).float())
+        return torch.cat(rows)
 
 
 class FrechetDistance:
     """FID from one set of (H, W, 3) uint8 pictures to others of the same size."""
 
     def __init__(self, real: Sequence[np.ndarray]) -> None:
-        self._metric = FrechetInceptionDistance(_InceptionFeatures(), reset_real_features=False)
-        self._add(real, real=True)
+        self._features = InceptionFeatures()
+        self._real = self._features(real)
 
     def __call__(self, pictures: Sequence[np.ndarray]) -> float:
-        self._metric.reset()
-        self._add(pictures, real=False)
-        return self._metric.compute().item()
+        return frechet_distance(self._features(pictures), self._real)
 
-    @torch.no_grad()
-    def _add(self, pictures: Sequence[np.ndarray], real: bool) -> None:
-        for first in range(0, len(pictures), BATCH):
-            self._metric.update(
-                torch.from_numpy(np.stack(pictures[first : first + BATCH])).permute(0, 3, 1, 2), real
-            )
+
+def frechet_distance(features: Tensor, real: Tensor) -> float:
+    """FID of two sets of features, each of two rows or more."""
+    # A few samples span a small subspace. The distance is the same there, and its matrix root far cheaper.
+    both = torch.linalg.qr(torch.cat([features, real]).double().T, mode="r").R.T
+    metric = FrechetInceptionDistance(_Given(both.shape[1]))
+    metric.update(both[: len(features)], real=False)
+    metric.update(both[len(features) :], real=True)
+    return max(metric.compute().item(), 0.0)
+
+
+def kernel_distance(features: Tensor, real: Tensor) -> float:
+    """KID over all pairs: what the usual mean over random subsets tends to, without its noise."""
+
+    def within(rows: Tensor) -> Tensor:
+        kernel = poly_kernel(rows, rows)
+        return (kernel.sum() - kernel.trace()) / (len(rows) * (len(rows) - 1))
+
+    features, real = features.double(), real.double()
+    return (within(features) + within(real) - 2 * poly_kernel(features, real).mean()).item()
+
+
+def mean_of_draws(distance: Callable[[Tensor, Tensor], float], features: Tensor, real: Tensor) -> float:
+    """The mean over seeded draws from each set. A set that is no larger than a draw is taken whole."""
+    count = DRAWS if max(len(features), len(real)) > DRAW_SIZE else 1
+    return float(np.mean([distance(_drawn(features, seed), _drawn(real, seed)) for seed in range(count)]))
+
+
+def _drawn(rows: Tensor, seed: int) -> Tensor:
+    return rows[np.random.default_rng(seed).permutation(len(rows))[:DRAW_SIZE]]
+
+
+class _Given(nn.Identity):
+    """Stands where torchmetrics expects a network, for features that are already computed."""
+
+    def __init__(self, count: int) -> None:
+        super().__init__()
+        self.num_features = count
+
+
+def _batch(pictures: Sequence[np.ndarray]) -> Tensor:
+    return torch.from_numpy(np.stack(pictures)).permute(0, 3, 1, 2)
