@@ -1,13 +1,16 @@
 """panokit train ..."""
 
+import inspect
 import shlex
 import sys
 import tomllib
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
-from typer import Argument, BadParameter, Context, Option, Typer
+from typer import Argument, BadParameter, Option, Typer
 
 from panokit.cli.console import needs_extra, progress_bar, say
 from panokit.cli.options import Overwrite
@@ -17,96 +20,113 @@ if TYPE_CHECKING:
     from panokit.training.task import Task
 
 AnySettings = TypeVar("AnySettings", bound="Settings")
-SETTING_OPTIONS = ("seed", "minutes", "steps", "device", "look")
 
 app = Typer(help="Train a model. Writes a folder that --model or --style accepts.", no_args_is_help=True)
 
 Data = Annotated[Path, Argument(metavar="DATA", help="Level panoramas: a folder or a CSV manifest.")]
-Folder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The model folder to write.")]
-Preset = Annotated[str | None, Option(help="Named settings to start from.")]
-Config = Annotated[Path | None, Option(metavar="FILE", help="A TOML file of settings.")]
-Changes = Annotated[list[str] | None, Option("--set", metavar="NAME=VALUE", help="One setting, as in TOML.")]
-Seed = Annotated[int | None, Option(help="Random seed.  [default: 0]")]
-Minutes = Annotated[float | None, Option(help="Shorten the schedule to fit this much training time.")]
-Steps = Annotated[int | None, Option(help="Length of the schedule.")]
-Device = Annotated[Literal["auto", "cpu", "cuda"] | None, Option(help="[default: CUDA if present]")]
-Resume = Annotated[bool, Option("--resume", help="Continue from the folder's last checkpoint.")]
 
 
-@app.command("level", help="Train a leveller. Presets: compact (what ships), quick.")
-@app.command("direct", help="Train the direct upright network. Presets: narrow, narrow-directions, paper.")
-def leveller(
-    context: Context,
-    data: Data,
-    output: Folder,
-    preset: Preset = None,
-    config: Config = None,
-    changes: Changes = None,
-    seed: Seed = None,
-    minutes: Minutes = None,
-    steps: Steps = None,
-    device: Device = None,
-    resume: Resume = False,
-    overwrite: Overwrite = False,
-) -> None:
-    with needs_extra("train"):
-        from panokit.training.direct import DirectTask
-        from panokit.training.level import LevelTask
-        from panokit.training.run import training_pictures
-        from panokit.training.settings import DirectSettings, LevelSettings
+@dataclass(frozen=True)
+class Run:
+    """The options of every training command."""
 
-    if context.info_name == "level":
-        _train(
-            context, LevelSettings, lambda settings: LevelTask(settings, training_pictures(data, settings))
-        )
-    else:
-        _train(
-            context, DirectSettings, lambda settings: DirectTask(settings, training_pictures(data, settings))
+    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The model folder to write.")]
+    preset: Annotated[str | None, Option(help="Named settings to start from.")] = None
+    config: Annotated[Path | None, Option(metavar="FILE", help="A TOML file of settings.")] = None
+    changes: Annotated[
+        list[str] | None, Option("--set", metavar="NAME=VALUE", help="One setting, as in TOML.")
+    ] = None
+    seed: Annotated[int | None, Option(help="Random seed.  [default: 0]")] = None
+    minutes: Annotated[float | None, Option(help="Shorten the schedule to fit this much training time.")] = (
+        None
+    )
+    steps: Annotated[int | None, Option(help="Length of the schedule.")] = None
+    device: Annotated[Literal["auto", "cpu", "cuda"] | None, Option(help="[default: CUDA if present]")] = None
+    resume: Annotated[bool, Option("--resume", help="Continue from the folder's last checkpoint.")] = False
+    overwrite: Overwrite = False
+
+    @property
+    def settings_file(self) -> Path | None:
+        from panokit.models.info import SETTINGS_FILE
+
+        saved = self.output / SETTINGS_FILE
+        return saved if self.resume and not (self.config or self.preset) and saved.exists() else self.config
+
+    def settings(self, kind: type[AnySettings], **options: Any) -> AnySettings:
+        options |= {"seed": self.seed, "minutes": self.minutes, "steps": self.steps, "device": self.device}
+        given = {name: value for name, value in options.items() if value is not None}
+        return kind.resolve(
+            self.preset, self.settings_file, dict(map(_parse_change, self.changes or ())) | given
         )
 
 
-@app.command()
+def _command(function: Callable[..., None]) -> Callable[..., None]:
+    """Add a command whose first parameter is a `Run`, which Typer sees as that class's options."""
+    own = list(inspect.signature(function).parameters.values())[1:]
+    shared = inspect.signature(Run).parameters
+    parameters = [item.replace(kind=item.KEYWORD_ONLY) for item in (*own, *shared.values())]
+
+    def command(**given: Any) -> None:
+        run = Run(**{name: given.pop(name) for name in shared})
+        with needs_extra("train"):
+            function(run, **given)
+
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    app.command(function.__name__, help=function.__doc__)(command)
+    return function
+
+
+@_command
+def level(run: Run, data: Data) -> None:
+    """Train a leveller. Presets: compact (what ships), quick."""
+    from panokit.training.level import LevelTask
+    from panokit.training.settings import LevelSettings
+
+    _train(run, run.settings(LevelSettings), LevelTask, data)
+
+
+@_command
+def direct(run: Run, data: Data) -> None:
+    """Train the direct upright network. Presets: narrow, narrow-directions, paper."""
+    from panokit.training.direct import DirectTask
+    from panokit.training.settings import DirectSettings
+
+    _train(run, run.settings(DirectSettings), DirectTask, data)
+
+
+@_command
 def style(
-    context: Context,
+    run: Run,
     panoramas: Annotated[Path, Option(help="Level daylight panoramas: a folder or a CSV manifest.")],
     photos: Annotated[Path, Option(help="Photos or panoramas that have the look, likewise.")],
-    output: Folder,
-    look: Annotated[str | None, Option(help="Which light or condition of the photos' manifest.")] = None,
-    preset: Preset = None,
-    config: Config = None,
-    changes: Changes = None,
-    seed: Seed = None,
-    minutes: Minutes = None,
-    steps: Steps = None,
-    device: Device = None,
-    resume: Resume = False,
-    overwrite: Overwrite = False,
+    look: Annotated[str | None, Option(help="Which light or condition of the photos.")] = None,
 ) -> None:
-    """Train a style. Presets: compact, night (what ships)."""
-    with needs_extra("train"):
-        from panokit.training.run import training_pictures
-        from panokit.training.settings import StyleSettings
-        from panokit.training.style import StyleTask
+    """Train a style. Presets: compact, night (what ships), pano-i2i, pano-i2i-small."""
+    from panokit.training.pano_i2i import PanoI2ITask
+    from panokit.training.pano_i2i_settings import PanoI2ISettings
+    from panokit.training.settings import StyleSettings
+    from panokit.training.style import StyleTask
 
-    def make_task(settings: StyleSettings) -> StyleTask:
-        return StyleTask(
-            settings, training_pictures(panoramas, settings), training_pictures(photos, settings)
-        )
+    presets = [*StyleSettings.presets, *PanoI2ISettings.presets]
+    if run.preset and run.preset not in presets:
+        raise BadParameter(f"no preset {run.preset!r}; choose from {', '.join(presets)}")
+    if run.preset in PanoI2ISettings.presets or (not run.preset and _is_pano_i2i(run.settings_file)):
+        _train(run, run.settings(PanoI2ISettings, look=look), PanoI2ITask, panoramas, photos)
+    else:
+        _train(run, run.settings(StyleSettings, look=look), StyleTask, panoramas, photos)
 
-    _train(context, StyleSettings, make_task)
+
+def _is_pano_i2i(file: Path | None) -> bool:
+    with suppress(OSError, ValueError):  # resolving the settings says what is wrong with the file
+        return file is not None and tomllib.loads(file.read_text("utf-8-sig")).get("method") == "pano-i2i"
+    return False
 
 
-def _train(context: Context, kind: type[AnySettings], make_task: Callable[[AnySettings], "Task"]) -> None:
-    from panokit.models.info import SETTINGS_FILE
-    from panokit.training.run import train
+def _train(run: Run, settings: "Settings", task: Callable[..., "Task"], *sources: Path) -> None:
+    from panokit.training.run import train, training_pictures
 
-    given = context.params
-    folder, config = Path(given["output"]), given["config"] and Path(given["config"])
-    if given["resume"] and not (config or given["preset"]) and (folder / SETTINGS_FILE).exists():
-        config = folder / SETTINGS_FILE
-    overrides = dict(map(_parse_change, given["changes"] or ()))
-    overrides |= {name: given[name] for name in SETTING_OPTIONS if given.get(name) is not None}
-    settings = kind.resolve(given["preset"], config, overrides)
+    def make_task() -> "Task":
+        return task(settings, *(training_pictures(source, settings) for source in sources))
 
     say("Loading pictures")
     with progress_bar("Training", 1) as advance:
@@ -116,9 +136,16 @@ def _train(context: Context, kind: type[AnySettings], make_task: Callable[[AnySe
             if figures:
                 say(f"{done:4.0%}  " + "  ".join(f"{name} {value:.5g}" for name, value in figures.items()))
 
-        flags = {name: given[name] for name in ("resume", "overwrite")}
-        train(lambda: make_task(settings), settings, folder, _command_line(), report, **flags)
-    say(f"Wrote {folder}")
+        train(
+            make_task,
+            settings,
+            run.output,
+            _command_line(),
+            report,
+            resume=run.resume,
+            overwrite=run.overwrite,
+        )
+    say(f"Wrote {run.output}")
 
 
 def _parse_change(change: str) -> tuple[str, Any]:

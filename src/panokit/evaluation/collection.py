@@ -15,6 +15,7 @@ import numpy as np
 
 from panokit.batch.sources import absolute, pictures_in
 from panokit.errors import PanokitError
+from panokit.evaluation.layouts import is_label_image, layout_labels
 from panokit.media import read_panorama
 from panokit.sphere.pixels import small_copy
 
@@ -57,7 +58,9 @@ def read_collection(path: Path) -> list[Entry]:
     if path.is_file():
         entries = _read_manifest(path)
     elif path.is_dir():
-        entries = _listed_in_manifest(absolute(path)) or [_plain(file, path) for file in pictures_in(path)]
+        entries = _listed_in_manifest(absolute(path)) or [
+            _unlisted(file, path) for file in pictures_in(path) if not is_label_image(file)
+        ]
     else:
         raise PanokitError(f"{path}: no such file or folder")
     if not entries:
@@ -92,9 +95,11 @@ def on_all_cores(work: Callable[[Item], Loaded], items: Sequence[Item]) -> list[
         return list(pool.map(work, items))
 
 
-def _plain(file: Path, folder: Path) -> Entry:
+def _unlisted(file: Path, folder: Path) -> Entry:
     relative = file.relative_to(folder)
-    return Entry(file, relative.as_posix(), _split_of_folder(relative))
+    labels = {"group": relative.as_posix()} | layout_labels(absolute(file))
+    labels["split"] = SPLITS[labels.get("split", "")] or _split_of_folder(relative)
+    return Entry(file, **labels)
 
 
 def _split_of_folder(relative: Path) -> str:

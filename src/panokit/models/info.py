@@ -16,13 +16,14 @@ WEIGHTS_FILE = "weights.safetensors"
 SETTINGS_FILE = "settings.toml"
 CARD_FILE = "card.md"
 
-Kind = Literal["up", "grid", "directions", "gain-light"]
+Kind = Literal["up", "grid", "directions", "gain-light", "picture"]
 Purpose = Literal["leveller", "style"]
 PURPOSES: dict[Kind, Purpose] = {
     "up": "leveller",
     "grid": "leveller",
     "directions": "leveller",
     "gain-light": "style",
+    "picture": "style",
 }
 
 

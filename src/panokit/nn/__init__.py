@@ -2,20 +2,48 @@
 
 from panokit.nn.critic import ViewCritic
 from panokit.nn.direct import DirectUpright
+from panokit.nn.i2i.coders import ContentEncoder, PictureGenerator, StyleEncoder, blur_downsample
+from panokit.nn.i2i.content_loss import content_loss, correlation_maps, patch_nce
+from panokit.nn.i2i.discriminator import HalvingBlock, ResidualDiscriminator, logistic_loss, r1_penalty
+from panokit.nn.i2i.embeddings import planar_embedding, spherical_embedding
+from panokit.nn.i2i.network import PanoI2I, PanoI2IShape
+from panokit.nn.i2i.tangent import TangentConv2d, tangent_offsets, tangent_patches
+from panokit.nn.i2i.transformer import AdaINBlock, StyleTransformer, adain
 from panokit.nn.layers import WrappedConv2d, pad_sphere, upsample_sphere
 from panokit.nn.leveller import Leveller
 from panokit.nn.resample import pinhole_view, sample_sphere, turn
 from panokit.nn.restyler import Restyler
 
 __all__ = [
+    "AdaINBlock",
+    "ContentEncoder",
     "DirectUpright",
+    "HalvingBlock",
     "Leveller",
+    "PanoI2I",
+    "PanoI2IShape",
+    "PictureGenerator",
+    "ResidualDiscriminator",
     "Restyler",
+    "StyleEncoder",
+    "StyleTransformer",
+    "TangentConv2d",
     "ViewCritic",
     "WrappedConv2d",
+    "adain",
+    "blur_downsample",
+    "content_loss",
+    "correlation_maps",
+    "logistic_loss",
     "pad_sphere",
+    "patch_nce",
     "pinhole_view",
+    "planar_embedding",
+    "r1_penalty",
     "sample_sphere",
+    "spherical_embedding",
+    "tangent_offsets",
+    "tangent_patches",
     "turn",
     "upsample_sphere",
 ]

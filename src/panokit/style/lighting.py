@@ -9,6 +9,7 @@ from panokit.models.model import Model
 from panokit.sphere.bands import in_bands
 from panokit.sphere.pixels import colour_channels, resized, small_copy, white_level
 from panokit.sphere.window import local_mean, padded
+from panokit.style.split import split_picture
 
 FLAT_VARIANCE = 2e-3  # under this a neighbourhood has no edge to follow, and keeps the network's gain
 BAND_PIXELS = 1 << 18
@@ -28,7 +29,8 @@ def find_lighting(pixels: np.ndarray, model: Model, seed: int) -> Lighting:
     small = small_copy(pixels, model.info.width)
     # Seed 0 is the style's typical look. The others stray from it, though never to an extreme.
     code = np.random.default_rng(seed).standard_normal(model.info.code_size).clip(-1.5, 1.5) * (seed != 0)
-    gain, light = (cv2.merge(list(planes)) for planes in model.run(small, code=code.astype(np.float32)))
+    outputs = [cv2.merge(list(planes)) for planes in model.run(small, code=code.astype(np.float32))]
+    gain, light = split_picture(small, outputs[0]) if model.info.kind == "picture" else outputs
     return _along_edges(small, Lighting(gain, light))
 
 

@@ -72,6 +72,7 @@ class Loop:
         # All randomness follows from the seed and the step, so a resumed run repeats the unbroken one.
         rng = np.random.default_rng([self.settings.seed, self.position.step])
         torch.manual_seed(rng.integers(2**63))
+        self.task.progress = self.progress
         figures: dict[str, float] = {}
         for name, terms in self.task.updates(rng):
             optimizer = self.optimizers[name]
@@ -81,7 +82,9 @@ class Loop:
             optimizer.zero_grad()
             self.fabric.backward(loss)
             for group in optimizer.param_groups:
-                group["lr"] = group.setdefault("initial_lr", group["lr"]) * self._rate()
+                group["lr"] = (
+                    group.setdefault("initial_lr", group["lr"]) * self._rate() * self.task.rate_factor
+                )
             weights = [weight for group in optimizer.param_groups for weight in group["params"]]
             torch.nn.utils.clip_grad_norm_(weights, MAX_GRADIENT_NORM)
             optimizer.step()

@@ -27,6 +27,7 @@ class Task(nn.Module, ABC):
     settings: Settings
     entries: list[Entry]  # every picture that is learnt from, for the credits
     autocast: Callable[[], AbstractContextManager[Any]] = nullcontext  # for networks; geometry needs float32
+    progress = 0.0  # the share of the run that was done before this step, by steps or by minutes
 
     def prepare(self) -> None:
         """Slow work that only the steps need. The time budget doesn't count it."""
@@ -51,6 +52,11 @@ class Task(nn.Module, ABC):
     @abstractmethod
     def assess(self, folder: Path) -> str:
         """Measure the exported model, calibrate it if need be, and return the figures for its card."""
+
+    @property
+    def rate_factor(self) -> float:
+        """On the learning rate that the schedule gives."""
+        return 1.0
 
     @property
     def other_sources(self) -> str:
