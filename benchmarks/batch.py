@@ -12,12 +12,19 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 import panokit
 
 LEVEL = [sys.executable, "-m", "panokit", "level", "../in", "-o", "out", "--pitch", "7", "--roll", "-3"]
+LEVEL += ["--report", "report.csv"]
+# A child starts with its parent's peak, so a small process stands in between.
+PEAK = """import pathlib, resource, subprocess, sys
+subprocess.run(sys.argv[2:], check=True)
+pathlib.Path(sys.argv[1]).write_text(str(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss))
+"""
 
 
 def make_pictures(folder: Path, count: int, width: int = 128) -> None:
@@ -27,15 +34,14 @@ def make_pictures(folder: Path, count: int, width: int = 128) -> None:
         panokit.write(folder / name, noise.integers(0, 256, (width // 2, width, 3), np.uint8))
 
 
-def start(place: Path, *options: str, keep_cache: bool = True) -> subprocess.Popen[bytes]:
+def run_in(place: Path, keep_cache: bool = True) -> dict[str, Any]:
     place.mkdir(exist_ok=True)
     cache = place.with_name(f"{place.name}-cache{'' if keep_cache else os.urandom(4).hex()}")
-    return subprocess.Popen(
-        [*LEVEL, "--report", "report.csv", *options],
-        cwd=place,
-        env=os.environ | {"PANOKIT_CACHE": str(cache)},
-        stderr=subprocess.DEVNULL,
-    )
+    return {"cwd": place, "env": os.environ | {"PANOKIT_CACHE": str(cache)}, "stderr": subprocess.DEVNULL}
+
+
+def start(place: Path, *options: str, keep_cache: bool = True) -> subprocess.Popen[bytes]:
+    return subprocess.Popen([*LEVEL, *options], **run_in(place, keep_cache))
 
 
 def contents(place: Path, hidden: bool = True) -> dict[Path, bytes]:
@@ -76,11 +82,11 @@ def check_kills(root: Path, kills: int, files: int) -> list[int]:
 def peak_memory(root: Path, files: int) -> float:
     """Megabytes resident."""
     make_pictures(root / "in", files)
-    batch = start(root / "run")
-    _, status, usage = os.wait4(batch.pid, 0)
-    batch.returncode = status
-    assert status == 0 and count_outputs(root / "run") == files
-    return usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    subprocess.run(
+        [sys.executable, "-S", "-c", PEAK, root / "peak", *LEVEL], check=True, **run_in(root / "run")
+    )
+    assert count_outputs(root / "run") == files
+    return int((root / "peak").read_text()) / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
 
 
 def main() -> None:

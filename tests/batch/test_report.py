@@ -120,6 +120,20 @@ def test_a_line_in_doubt_is_refused_by_its_number(tmp_path, changes):
         read_edited(tmp_path, OUTCOMES[0], **changes)
 
 
+@pytest.mark.parametrize(
+    ("last", "cause"),
+    [
+        ("Total,3,4", "Total is not a picture"),
+        ("a.jpg,3,4", "on line 2 too"),
+        ("b.jpg,1500000,0", "decimal mark"),
+    ],
+)
+def test_a_table_typed_by_hand_is_checked(tmp_path, last, cause):
+    (tmp_path / "r.csv").write_text(f"File, Pitch, Roll\na.jpg,1,2\n{last}\n")
+    with pytest.raises(panokit.PanokitError, match=f"line 3: .*{cause}"):
+        panokit.read_report(tmp_path / "r.csv")
+
+
 def test_the_first_reports_keep_their_meaning(tmp_path):
     tags_only = read_edited(tmp_path, OUTCOMES[5], tags_only=None)
     assert tags_only.tags_only and not tags_only.turn.moves

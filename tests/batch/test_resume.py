@@ -34,8 +34,8 @@ def test_a_killed_batch_resumes_to_the_same_bytes(tmp_path):
 
 
 def test_memory_hardly_grows_with_the_number_of_files(tmp_path):
-    few, many = (BENCHMARK["peak_memory"](tmp_path / str(files), files) for files in (30, 300))
-    assert many < few + 5
+    few, many = (BENCHMARK["peak_memory"](tmp_path / str(files), files) for files in (15, 150))
+    assert many < few + 2
 
 
 @pytest.mark.parametrize(

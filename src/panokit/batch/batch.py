@@ -11,7 +11,7 @@ from panokit.batch import runner
 from panokit.batch.job import SCRATCH_PREFIX, SCRATCH_SUFFIX, Existing, Job
 from panokit.batch.ledger import Ledger
 from panokit.batch.outcome import Outcome
-from panokit.batch.plan import Plan
+from panokit.batch.plan import Plan, names_a_picture
 from panokit.batch.report import check_report, writing_report
 
 
@@ -27,7 +27,9 @@ class Batch:
         plan, report = self.plan, self.report
         plan.check(*[report] if report else [])
         with ExitStack() as stack:
-            ledger = stack.enter_context(closing(Ledger(plan.output)))
+            ledger = stack.enter_context(
+                closing(Ledger(plan.output.parent if names_a_picture(plan.output) else plan.output))
+            )
             shows = [done]
             if report:
                 ours = self.resume and report.is_file() and ledger.wrote_report(report, plan.settings)

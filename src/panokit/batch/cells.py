@@ -8,7 +8,6 @@ counts as unedited.
 import json
 import re
 from contextlib import suppress
-from decimal import Decimal
 from typing import Any
 
 from panokit.batch.outcome import ROTATE_KEYS
@@ -26,7 +25,7 @@ COLUMNS = (
 )
 
 
-def cells_of(line: dict[str, Any]) -> list[str | Decimal]:
+def cells_of(line: dict[str, Any]) -> list[str]:
     recorded = {key: line[key] for key in _NUMBERS if key in line}
     recorded |= {key: line[key] for key in _NAMES if not _is_plain(line.get(key, ""))}
     line = line | {"recorded": recorded}
@@ -50,9 +49,9 @@ def line_of(row: Row) -> Row:
     return line
 
 
-def _cell(key: str, value: Any) -> str | Decimal:
+def _cell(key: str, value: Any) -> str:
     if key in _NUMBERS:
-        return Decimal(f"{value:z.{_DECIMALS}f}")
+        return f"{value:z.{_DECIMALS}f}"
     if isinstance(value, bool):
         return "yes"  # spreadsheets translate "true"
     if not isinstance(value, str):

@@ -20,9 +20,7 @@ def with_companions(plan: Plan, wanted: Sequence[Path]) -> Plan:
     found = {given: list(_files(given, plan)) for given in wanted}
     taken = {absolute(file) for files in found.values() for file, _, _ in files}
     jobs = [job for job in plan.jobs if absolute(job.source) not in taken]
-    names = Names[Job]()
-    for job in jobs:
-        names.add(job.source, job)
+    names = Names((job.source, job) for job in jobs)
     attached: defaultdict[Path, dict[Path, Pair]] = defaultdict(dict)
     remarks = list(plan.remarks)
     for given, files in found.items():

@@ -11,7 +11,6 @@ import sqlite3
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -24,10 +23,10 @@ KEPT_DAYS = 90
 
 
 class Ledger:
-    """The jobs that wrote to one output. For use on one thread."""
+    """The jobs that wrote to one output folder. For use on one thread."""
 
     def __init__(self, output: Path) -> None:
-        self._version = version("panokit")
+        self._install = __file__, Path(__file__).stat().st_mtime_ns  # quicker to get than the version
         self._database: sqlite3.Connection | None = None
         with suppress(OSError, RuntimeError, sqlite3.Error):
             folder, name = _cache() / "batches", f"{_digest(output.resolve())}.sqlite"
@@ -47,7 +46,7 @@ class Ledger:
     def premises(self, job: Job) -> str:
         """All that a job's result depends on. Taken before the work, during which an input may change."""
         files = [*(pair.source for pair in job.pairs), *_files_named_by(job.operation)]
-        return _digest(self._version, job.operation, _stamps(files))
+        return _digest(self._install, job.operation, _stamps(files))
 
     def finished(self, job: Job, premises: str) -> Outcome | None:
         row = self._query("SELECT state, line FROM done WHERE key = ?", _digest(job.target.absolute()))

@@ -26,6 +26,8 @@ _SAME = 1e-6  # between unit vectors; other programs keep fewer digits
 def outcome_of(line: Row) -> Outcome:
     if "yaw" in line:
         raise PanokitError("a tilt has no yaw; to turn the heading, call it rotate_yaw")
+    if "status" not in line and not file_name(line).suffix:
+        raise PanokitError(f"{line['file']} is not a picture's name; delete a line of totals or notes")
     found = Outcome(
         file_name(line),
         _word(line, "status", get_args(Status), "ok"),

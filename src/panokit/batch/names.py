@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -25,36 +25,32 @@ def folded(name: str | Path) -> str:
 
 
 class Names(Generic[Value]):
-    def __init__(self) -> None:
-        self._by_path: dict[Path, Value] = {}
-        self._by_stem: defaultdict[str, list[tuple[Path, Value]]] = defaultdict(list)
-        self._by_bare_stem: defaultdict[str, list[tuple[Path, Value]]] = defaultdict(list)
-
-    def add(self, file: Path, value: Value) -> None:
-        stem, *shorter = _stems(file.stem)
-        self._by_path[absolute(file)] = value
-        self._by_stem[stem].append((absolute(file), value))
-        if shorter:
-            self._by_bare_stem[shorter[-1]].append((absolute(file), value))
-
-    def at(self, file: Path) -> Value | None:
-        return self._by_path.get(absolute(file))
+    def __init__(self, pictures: Iterable[tuple[Path, Value]]) -> None:
+        self._by_path = {absolute(file): value for file, value in pictures}
+        # Sorted by stem and then by folders from the innermost, so that those that end alike lie together.
+        whole, bare = [], []
+        for file in self._by_path:
+            stem, *shorter = _stems(file.stem)
+            whole.append((_key(stem, file), file))
+            if shorter:
+                bare.append((_key(shorter[-1], file), file))
+        self._indexes = sorted(whole), sorted(bare)
 
     def find(self, file: Path, name: Path) -> Value | None:
         """`name` is its place under the folder that was given; the picture's folders must end alike."""
-        if (value := self.at(file)) is not None:
+        if (value := self._by_path.get(absolute(file))) is not None:
             return value
-        folders = Path(folded(name)).parent.parts
-        for index in (self._by_stem, self._by_bare_stem):
+        for index in self._indexes:
             for stem in _stems(name.stem):
-                found = [
-                    entry
-                    for entry in index.get(stem, ())
-                    if _shared(entry[0].parent, name.parent) == len(folders)
-                ]
-                if found:
+                key = _key(stem, name)
+                start, stop = (bisect_left(index, (end,)) for end in (key, f"{key[:-1]}\1"))
+                if found := [(path, self._by_path[path]) for _, path in index[start:stop]]:
                     return _nearest(absolute(file), found)
         return None
+
+
+def _key(stem: str, file: Path) -> str:
+    return "".join(f"{folded(part)}\0" for part in (stem, *reversed(file.parent.parts)))
 
 
 def _nearest(file: Path, found: list[tuple[Path, Value]]) -> Value:

@@ -27,13 +27,10 @@ def located_lines(report: Path) -> list[Outcome]:
     ]
 
 
-def names_of(lines: Sequence[Outcome], outputs_first: bool) -> Names[Outcome]:
-    names = Names[Outcome]()
+def names_of(lines: Sequence[Outcome], prefer_outputs: bool) -> Names[Outcome]:
     outputs = [(line.output, line) for line in lines if line.output]
     files = [(line.file, line) for line in lines]
-    for file, line in files + outputs if outputs_first else outputs + files:
-        names.add(file, line)
-    return names
+    return Names(files + outputs if prefer_outputs else outputs + files)
 
 
 def plan_replay(

@@ -3,10 +3,10 @@
 import csv
 import hashlib
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import Final, TextIO
 
 from panokit.batch import cells
 from panokit.batch.lines import outcome_of
@@ -69,6 +69,11 @@ def _opened(path: Path, as_csv: bool) -> TextIO:
 def _adder(file: TextIO, as_csv: bool, delimiter: str = ",") -> Callable[[Outcome], None]:
     if not as_csv:
         return lambda outcome: print(outcome.to_json(), file=file)
-    csv.writer(file, delimiter=delimiter).writerow(cells.COLUMNS)
-    rows = csv.writer(file, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC)
-    return lambda outcome: rows.writerow(cells.cells_of(outcome.to_line()))
+
+    def write(row: Sequence[str]) -> None:
+        # Spreadsheets may split at semicolons too.
+        quoting: Final = csv.QUOTE_ALL if any(";" in cell for cell in row) else csv.QUOTE_MINIMAL
+        csv.writer(file, delimiter=delimiter, quoting=quoting).writerow(row)
+
+    write(cells.COLUMNS)
+    return lambda outcome: write(cells.cells_of(outcome.to_line()))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from panokit.errors import PanokitError
-from panokit.media import SUFFIXES
+from panokit.media import SUFFIXES, UNSTITCHED_SUFFIXES
 
 # With those that can't be read: in a folder they are reported as failures, not passed over.
 PICTURES = SUFFIXES | {
@@ -18,7 +18,6 @@ PICTURES = SUFFIXES | {
     ".heif",
     ".exr",
     ".hdr",
-    ".insp",
     ".bmp",
     ".gif",
 }
@@ -70,7 +69,9 @@ def find_sources(inputs: Sequence[Path]) -> list[Source]:
     found: dict[str, Source] = {}
     for given in inputs:
         if given.is_dir():
-            files = [(file, file.relative_to(given)) for file in pictures_in(given, PICTURES)]
+            files = [
+                (file, file.relative_to(given)) for file in pictures_in(given, PICTURES | UNSTITCHED_SUFFIXES)
+            ]
         else:
             files = [(given, Path(given.name))]
         for file, name in files:

@@ -3,6 +3,7 @@
 import csv
 import json
 import math
+import os
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -98,6 +99,10 @@ def row_of(record: dict[str, Any]) -> Row:
 def file_name(row: Row, key: str = "file") -> Path:
     if not isinstance(name := row.get(key), str) or "\0" in name:
         raise PanokitError(f"{key} must be a file's name, not {name or ''!r}")
+    try:
+        os.fsencode(name)
+    except UnicodeError:
+        raise PanokitError(f"{name} can't be a file's name here; use a UTF-8 locale") from None
     return Path(name)
 
 

@@ -21,7 +21,7 @@ def apply(
     inputs: Annotated[
         list[Path] | None,
         Argument(
-            metavar="[INPUT]...", help="Files named like the report's, to turn instead.", readable=False
+            metavar="INPUT", help="Files named like the report's, to turn instead.", readable=False
         ),
     ] = None,
     invert: Invert = False,
