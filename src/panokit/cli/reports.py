@@ -20,9 +20,7 @@ def apply(
     output: Output,
     inputs: Annotated[
         list[Path] | None,
-        Argument(
-            metavar="INPUT", help="Files named like the report's, to turn instead.", readable=False
-        ),
+        Argument(metavar="INPUT", help="Files named like the report's, to turn instead.", readable=False),
     ] = None,
     invert: Invert = False,
     interpolation: Annotated[
