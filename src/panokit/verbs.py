@@ -2,17 +2,18 @@
 
 import copy
 import warnings
-from collections.abc import Callable
+from dataclasses import replace
 from numbers import Integral
 from typing import TypeVar, cast
 
 import numpy as np
 
 from panokit.errors import PanokitError, UnsureTiltWarning
-from panokit.media import Metadata, Photo
+from panokit.media import Photo
+from panokit.media.spheres import recoloured, sphere_of
 from panokit.models.model import ModelName, load_model
 from panokit.sphere.layout import Layout
-from panokit.sphere.pixels import check_array, check_range
+from panokit.sphere.pixels import check_array
 from panokit.sphere.resample import Interpolation, turn_layout
 from panokit.sphere.rotations import rotation_matrix
 from panokit.style.lighting import find_lighting, relight
@@ -21,6 +22,8 @@ from panokit.upright.tilt import Tilt
 
 Picture = TypeVar("Picture", bound=np.ndarray | Photo)
 DEFAULT_LEVELLER = "leveller"
+_MOST_OF_A_SPHERE = 0.7
+_STEEPEST_PART = 45  # degrees
 
 
 def rotate(
@@ -50,15 +53,23 @@ def turn(
     layout = photo.layout if layout is None else layout.fitted(*photo.pixels.shape[1::-1])
     is_classes = photo.metadata.is_label_map
     pixels = turn_layout(photo.pixels, layout, rotation, "nearest" if is_classes else interpolation)
+    ids = [n for n, (_, dtype) in enumerate(photo.metadata.channels) if dtype == "uint32"]
+    if ids and not is_classes:  # a renderer's object numbers, beside its colours
+        pixels[..., ids] = turn_layout(photo.pixels[..., ids], layout, rotation, "nearest")
     metadata = photo.metadata.levelled(rotation) if levels else photo.metadata.turned(rotation)
     if layout.is_partial or layout.eyes > 1:
         metadata = metadata.placed(layout.turned(rotation))
-    return _like(picture, pixels, lambda _: metadata)
+    return _like(picture, Photo(pixels, metadata))
 
 
 def estimate_tilt(picture: np.ndarray | Photo, *, model: ModelName = DEFAULT_LEVELLER) -> Tilt:
     """The camera's pitch and roll, from the pixels alone."""
-    return find_tilt(_colours(picture), load_model(model, "leveller"))
+    sphere, seen = sphere_of(_as_photo(picture))
+    tilt = find_tilt(sphere, load_model(model, "leveller"))
+    if seen < _MOST_OF_A_SPHERE and tilt.angle > _STEEPEST_PART:
+        # Without its sky and floor a scene can pass for upside down, and stitchers place parts near upright.
+        return replace(tilt, uncertainty=max(tilt.uncertainty, tilt.angle))
+    return tilt
 
 
 def level(
@@ -94,23 +105,19 @@ def restyle(picture: Picture, style: ModelName = "night", *, seed: int = 0, stre
         raise PanokitError(f"strength is from 0 to 1, not {strength}")
     if not isinstance(seed, Integral) or seed < 0:
         raise PanokitError(f"the seed is a whole number from 0 up, not {seed!r}")
-    colours = _colours(picture)
-    pixels = relight(colours, find_lighting(colours, load_model(style, "style"), seed).faded(strength))
-    return _like(picture, pixels, Metadata.restyled)
+    model = load_model(style, "style")
+
+    def restyled(sphere: np.ndarray) -> np.ndarray:
+        return relight(sphere, find_lighting(sphere, model, seed).faded(strength))
+
+    return _like(picture, recoloured(_as_photo(picture), restyled))
 
 
-def _like(picture: Picture, pixels: np.ndarray, change: Callable[[Metadata], Metadata]) -> Picture:
-    return cast(Picture, Photo(pixels, change(picture.metadata)) if isinstance(picture, Photo) else pixels)
+def _like(picture: Picture, result: Photo) -> Picture:
+    return cast(Picture, result if isinstance(picture, Photo) else result.pixels)
 
 
 def _as_photo(picture: np.ndarray | Photo) -> Photo:
     photo = picture if isinstance(picture, Photo) else Photo(picture)
     check_array(photo.pixels)
     return photo
-
-
-def _colours(picture: np.ndarray | Photo) -> np.ndarray:
-    photo = _as_photo(picture)
-    photo.check_full_sphere()
-    check_range(photo.colours())
-    return photo.colours()

@@ -98,8 +98,10 @@ def theta_exif(order=">", orientation=1, direction=45, filler=0, after_thumbnail
         return numbers("I", append(table(*entries)))
 
     heading = numbers("II", round(direction * 10), 10)
-    theta = pointer((3, 10, numbers("4i", 3577, 10, 198, 10)), (4, 5, heading))
-    note = b"Ricoh\0\0\0" + table((1, 2, b"Rdc\0"), (0x4001, 4, theta)) + b"\1" * filler
+    inner = len(data) + 20 + 8 + 30  # the note follows the date, and holds its own directories and values
+    theta = numbers("HHHIIHHIII", 2, 3, 10, 2, inner + 30, 4, 5, 1, inner + 46, 0)
+    theta += numbers("4i", 3577, 10, 198, 10) + heading
+    note = b"Ricoh\0\0\0" + table((1, 2, b"Rdc\0"), (0x4001, 4, numbers("I", inner))) + theta + b"\1" * filler
     details = pointer(
         (0x9003, 2, b"2024:05:06 07:08:09\0"),
         (0x927C, 7, note),

@@ -3,6 +3,7 @@
 import zlib
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -14,6 +15,7 @@ from panokit.media.xmp import Xmp
 from panokit.sphere.rotations import rotation_matrix
 
 from .builders import chunk, crop, jpeg, packet, png, resource, saved, scene, theta_exif, ultra_hdr
+from .samples import damage, every_format
 
 quick = settings(
     max_examples=60,
@@ -23,6 +25,7 @@ quick = settings(
 )
 TURN = rotation_matrix(10, 20, 30)
 XMP = packet(PosePitchDegrees=3, PoseHeadingDegrees=45, **crop(256, 128, 128, 64))
+SAMPLES = every_format()
 FILES = {
     "camera.jpg": jpeg(exif=theta_exif(), xmp=XMP),
     "progressive.jpg": jpeg(progressive=True),
@@ -46,12 +49,25 @@ def survives(path, capfd):
         photo = read(path)
     except PanokitError as error:
         assert str(error).startswith(f"{path}: ") and "\n" not in str(error)
+        photo = None
     else:
         write_retagged(path, copy, lambda metadata: metadata.posed(1, 2))
-        assert read(copy).metadata.pose == (1, 2) and (read(copy).pixels == photo.pixels).all()
+        assert read(copy).metadata.pose == (1, 2)
+        np.testing.assert_array_equal(read(copy).pixels, photo.pixels)
         write(copy, Photo(photo.pixels, photo.metadata.turned(TURN)))
         assert read(copy).pixels.shape == photo.pixels.shape
-    assert capfd.readouterr().err == ""
+    assert capfd.readouterr() == ("", "")
+    return photo
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_damaged_files_of_every_format(stored, capfd, name):
+    data, random = SAMPLES[name], np.random.default_rng(0)
+    whole = read(stored(data, name)).pixels
+    for _ in range(40):
+        harmed, is_cut = damage(data, random)
+        photo = survives(stored(harmed, name), capfd)
+        assert not is_cut or photo is None or np.array_equal(photo.pixels, whole)
 
 
 @pytest.mark.parametrize("name", FILES)

@@ -117,7 +117,7 @@ def test_harmless_quirks_open(stored, capfd, quirk):
 
 FAULTS = {
     "empty": (b"", "empty"),
-    "text": (b"hello, world", "not a JPEG or PNG"),
+    "text": (b"hello, world", "not a JPEG, PNG, TIFF"),
     "cut in the header": (PLAIN[:100], "truncated"),
     "cut in the data": (PLAIN[:-900], "truncated"),
     "cut and closed": (PLAIN[:-900] + PLAIN[-2:], "damaged"),
@@ -175,6 +175,11 @@ def test_very_wide_pictures_work(tmp_path, name):
     assert read(tmp_path / name).pixels.shape == (8, 32_000)
 
 
-def test_pillow_is_not_imported():
-    code = f"import sys; sys.path[:] = {sys.path!r}; import panokit.media; assert 'PIL' not in sys.modules"
+LAZY = {"PIL", "imagecodecs", "tifffile", "OpenEXR"}
+
+
+def test_other_codecs_are_not_imported():
+    code = (
+        f"import sys; sys.path[:] = {sys.path!r}; import panokit.media; assert not {LAZY} & {{*sys.modules}}"
+    )
     subprocess.run([sys.executable, "-c", code], check=True)

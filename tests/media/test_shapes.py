@@ -136,7 +136,7 @@ def test_points_and_companions_move_along(layout):
         verbs.turn(mask[:50], rotation, layout=layout)
 
 
-@pytest.mark.parametrize("name", ["mask.png"])
+@pytest.mark.parametrize("name", ["mask.png", "mask.tif"])
 def test_a_one_bit_mask_stays_one(tmp_path, name):
     mask = noise((33, 66)) > 127
     Image.fromarray(mask).save(tmp_path / name)

@@ -14,6 +14,7 @@ from panokit.media.files import (
 )
 from panokit.media.metadata import Metadata
 from panokit.media.photo import Photo
+from panokit.media.spheres import sphere_of
 
 __all__ = [
     "SUFFIXES",
@@ -25,6 +26,7 @@ __all__ = [
     "read_header",
     "read_panorama",
     "same_format",
+    "sphere_of",
     "write",
     "write_bytes",
     "write_retagged",

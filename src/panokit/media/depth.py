@@ -3,10 +3,8 @@
 import numpy as np
 
 from panokit.media.photo import Photo
-from panokit.sphere.bands import in_bands
+from panokit.sphere.bands import band_rows, in_bands
 from panokit.sphere.pixels import check_range, white_level
-
-_BAND_ROWS = 64
 
 
 def shallow_bits(photo: Photo) -> int | None:
@@ -19,14 +17,22 @@ def shallow_bits(photo: Photo) -> int | None:
 
 def as_uint8(pixels: np.ndarray) -> np.ndarray:
     """Scale uint16, or floats in 0..1, to 0..255."""
-    if pixels.dtype == np.uint8:
+    return _scaled(pixels, np.uint8)
+
+
+def as_uint16(pixels: np.ndarray) -> np.ndarray:
+    return _scaled(pixels, np.uint16)
+
+
+def _scaled(pixels: np.ndarray, dtype: type[np.integer]) -> np.ndarray:
+    if pixels.dtype == dtype:
         return pixels
     check_range(pixels)
-    white, result = white_level(pixels.dtype), np.empty(pixels.shape, np.uint8)
+    white, result = white_level(pixels.dtype), np.empty(pixels.shape, dtype)
 
     def fill(band: slice) -> None:
         values = np.nan_to_num(pixels[band].clip(0, int(white)).astype(np.float32), copy=False)
-        result[band] = np.rint(values * np.float32(255 / white))
+        result[band] = np.rint(values * np.float32(np.iinfo(dtype).max / white))
 
-    in_bands(fill, len(pixels), _BAND_ROWS)
+    in_bands(fill, len(pixels), band_rows(pixels))
     return result

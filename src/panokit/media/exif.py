@@ -9,7 +9,7 @@ MAX_SIZE = 0xFFFF - 2 - len(PREFIX)  # what one JPEG segment holds
 
 _WIDTH, _HEIGHT, _ORIENTATION, _EXIF_DIRECTORY, _GPS_DIRECTORY = 0x100, 0x101, 0x112, 0x8769, 0x8825
 _MAKER_NOTE, _EXIF_WIDTH, _EXIF_HEIGHT = 0x927C, 0xA002, 0xA003
-_GPS_DIRECTION = 0x11
+_GPS_DIRECTION, _INTEROPERABILITY = 0x11, 0xA005
 _STRIPS, _THUMBNAIL_START, _THUMBNAIL_SIZE = 0x111, 0x201, 0x202
 _THETA_DIRECTORY, _THETA_TILT, _THETA_COMPASS = 0x4001, 3, 4
 
@@ -25,6 +25,12 @@ class Exif(Tiff):
     def orientation(self) -> int:
         value = self.integer(self._main.get(_ORIENTATION))
         return value if 1 <= value <= 8 else 1
+
+    @property
+    def is_adobe_rgb(self) -> bool:
+        """Cameras say so here, and embed no profile."""
+        index = self.subdirectory(self._details.get(_INTEROPERABILITY)).get(1)
+        return index is not None and self.data[index.start : index.start + 3] == b"R03"
 
     @property
     def tilt(self) -> tuple[float, float] | None:

@@ -1,5 +1,6 @@
 """Reading and writing pictures, in any format."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,21 +11,26 @@ import numpy as np
 from panokit.errors import PanokitError
 from panokit.media import coverage
 from panokit.media.atomic import PathLike, naming, write_bytes
-from panokit.media.exif import Exif
+from panokit.media.avif import Avif
+from panokit.media.conversion import fitted
+from panokit.media.exr import Exr
 from panokit.media.format import PictureFile
 from panokit.media.jpeg import Jpeg
 from panokit.media.metadata import Metadata
 from panokit.media.photo import Photo
 from panokit.media.png import Png
+from panokit.media.radiance import Radiance
 from panokit.media.thumbnails import thumbnails
+from panokit.media.tiff_file import TiffFile
+from panokit.media.webp import Webp
 from panokit.media.xmp import Xmp
 from panokit.sphere.layout import Layout
-from panokit.sphere.pixels import MAX_WIDTH, colour_channels, white_level
+from panokit.sphere.pixels import check_array
 from panokit.sphere.recognise import looks_stereo, looks_unstitched
 
-_FORMATS: tuple[type[PictureFile], ...] = (Jpeg, Png)
+_FORMATS: tuple[type[PictureFile], ...] = (Jpeg, Png, TiffFile, Webp, Avif, Exr, Radiance)
 _BY_SUFFIX = {suffix: format for format in _FORMATS for suffix in format.suffixes}
-_SIGNATURE_SIZE = max(len(format.signature) for format in _FORMATS)
+_SIGNATURE_SIZE = 64
 # For each EXIF orientation: whether to transpose, then the steps along rows and columns.
 _ORIENTATIONS = {
     1: (False, 1, 1),
@@ -82,21 +88,20 @@ def read_panorama(path: PathLike, min_width: int | None = None) -> Photo:
 
 
 def write(path: PathLike, photo: Photo | np.ndarray, *, quality: int | None = None) -> tuple[str, ...]:
-    """Create or replace a picture, in the format of its suffix. Floats are 0..1; `quality` is for JPEG.
+    """Create or replace a picture, in the format of its suffix. `quality` is for JPEG, WebP and AVIF.
 
     Returns the names of the parts of the photo's original file that were left out.
     """
     photo = photo if isinstance(photo, Photo) else Photo(photo)
     with naming(path):
         format = _format_for(path)
-        if isinstance(photo.pixels, np.ndarray) and photo.pixels.dtype == bool:
-            photo = Photo(photo.pixels * np.uint8(255), replace(photo.metadata, bits=1))
-        _check_writable(photo.pixels, quality)
+        _check_writable(photo.pixels, quality, format)
+        photo = fitted(photo, format)
         height, width = photo.pixels.shape[:2]
-        metadata = _with_fitting_profile(photo).describing(width, height, thumbnails(photo))
+        metadata = _with_fitting_profile(photo, is_rgb=format is Webp).describing(
+            width, height, thumbnails(photo)
+        )
         metadata = metadata.covering(width, height, partial(looks_stereo, photo.pixels))
-        if any(extra.depicts and extra.format != format.name for extra in metadata.extras):
-            metadata = metadata.without_depictions()  # or tags would point to pictures that stayed behind
         data = format.encode(Photo(photo.pixels, replace(metadata, quality=quality or metadata.quality)))
     write_bytes(path, data)
     return metadata.dropped
@@ -132,10 +137,12 @@ def _format_of(path: PathLike) -> type[PictureFile]:
     if Path(path).suffix.lower() in UNSTITCHED_SUFFIXES:  # some are valid JPEGs, and 2:1
         raise PanokitError(f"an unstitched camera file, {_STITCH_FIRST}")
     for format in _FORMATS:
-        if start.startswith(format.signature):
+        if re.match(format.signature, start, re.DOTALL):
             return format
-    names = " or ".join(format.name for format in _FORMATS)
-    raise PanokitError(f"not a {names} picture" if start else "the file is empty")
+    if start[4:12] in (b"ftypheic", b"ftypheix", b"ftypmif1"):
+        raise PanokitError("a HEIC picture, which can't be read: convert it to JPEG or TIFF")
+    *names, last = (format.name for format in _FORMATS)
+    raise PanokitError(f"not a {', '.join(names)} or {last} picture" if start else "the file is empty")
 
 
 def _format_for(path: PathLike) -> type[PictureFile]:
@@ -148,17 +155,17 @@ def _parsed(path: PathLike) -> tuple[PictureFile, bytes]:
     format = _format_of(path)
     data = Path(path).read_bytes()
     file = format(data)
-    _check_sides(*file.size)
+    _check_sides(*file.size, format)
+    file.metadata = replace(file.metadata, format=format.name)
     return file, data
 
 
 def _decoded(file: PictureFile, min_width: int | None) -> Photo:
     width, _ = _shown_size(file)
     shrink = next((factor for factor in (8, 4, 2) if min_width and width // factor >= min_width), 1)
-    pixels, metadata = file.decode(shrink), file.metadata
-    orientation = Exif(metadata.exif).orientation
-    if orientation != 1:
-        is_transposed, row_step, col_step = _ORIENTATIONS[orientation]
+    pixels, metadata = file.decode(shrink), file.metadata.noting(*file.unread)
+    if file.orientation != 1:
+        is_transposed, row_step, col_step = _ORIENTATIONS[file.orientation]
         pixels = np.ascontiguousarray(
             (pixels.swapaxes(0, 1) if is_transposed else pixels)[::row_step, ::col_step]
         )
@@ -176,30 +183,30 @@ def _looks_stereo(file: PictureFile) -> bool:
 
 
 def _shown_size(file: PictureFile) -> tuple[int, int]:
-    is_transposed, _, _ = _ORIENTATIONS[Exif(file.metadata.exif).orientation]
+    is_transposed, _, _ = _ORIENTATIONS[file.orientation]
     return file.size[::-1] if is_transposed else file.size
 
 
-def _with_fitting_profile(photo: Photo) -> Metadata:
+def _with_fitting_profile(photo: Photo, is_rgb: bool = False) -> Metadata:
     """A profile is for one colour space, which CMYK leaves when it is read and grey when it is restyled."""
     metadata = photo.metadata
-    space = b"RGB " if photo.is_indexed or colour_channels(photo.pixels) == 3 else b"GRAY"
+    is_rgb = is_rgb or photo.is_indexed or np.atleast_3d(photo.colours()).shape[2] >= 3
+    space = b"RGB " if is_rgb else b"GRAY"
     if metadata.icc[16:20] in {b"RGB ", b"GRAY", b"CMYK"} - {space}:
         return replace(metadata, icc=b"").noting("ICC profile of another colour space")
     return metadata
 
 
-def _check_writable(pixels: np.ndarray, quality: int | None) -> None:
-    if not isinstance(pixels, np.ndarray) or pixels.ndim not in (2, 3) or pixels.size == 0:
-        raise PanokitError("expected a photo, or a NumPy array of shape (H, W) or (H, W, C)")
-    white_level(pixels.dtype)
-    _check_sides(pixels.shape[1], pixels.shape[0])
+def _check_writable(pixels: np.ndarray, quality: int | None, format: type[PictureFile]) -> None:
+    check_array(pixels)
+    _check_sides(pixels.shape[1], pixels.shape[0], format)
     if quality is not None and quality not in range(1, 101):
         raise PanokitError(f"quality is a whole number from 1 to 100, not {quality}")
 
 
-def _check_sides(width: int, height: int) -> None:
+def _check_sides(width: int, height: int, format: type[PictureFile]) -> None:
     if min(width, height) < 1:
         raise PanokitError(f"damaged: its header says it is {width}x{height}")
-    if max(width, height) > MAX_WIDTH:
-        raise PanokitError(f"too large: it is {width}x{height}, and the limit is {MAX_WIDTH} pixels a side")
+    if max(width, height) > format.max_side:
+        limit = f"the limit for {format.name} is {format.max_side} pixels a side"
+        raise PanokitError(f"too large: it is {width}x{height}, and {limit}")

@@ -10,12 +10,13 @@ import simplejpeg
 
 from panokit.errors import PanokitError
 from panokit.media import jpeg_tags
+from panokit.media.colour import rgb_from_inks
 from panokit.media.depth import as_uint8
-from panokit.media.format import PictureFile
+from panokit.media.format import TAGS, PictureFile
 from panokit.media.jpeg_segments import APP0, QUANTISATION, SCAN, Segment, joined, split
 from panokit.media.metadata import Metadata
 from panokit.media.photo import Photo
-from panokit.sphere.pixels import colour_channels, white_level
+from panokit.sphere.pixels import colour_channels
 
 DEFAULT_QUALITY = 95
 DEFAULT_SUBSAMPLING = "444"
@@ -30,7 +31,8 @@ _HARMLESS_LEFTOVER = 16  # bytes
 class Jpeg(PictureFile):
     name = jpeg_tags.NAME
     suffixes = (".jpg", ".jpeg")
-    signature = b"\xff\xd8"
+    signature = rb"\xff\xd8"
+    holds = TAGS | {"integers"}
 
     def __init__(self, data: bytes) -> None:
         segments, end = split(data)
@@ -57,7 +59,9 @@ class Jpeg(PictureFile):
         if self._process <= _PROGRESSIVE and width * height > 64 * 8 * len(stream):
             raise PanokitError(f"damaged JPEG: there is too little data for {width}x{height} pixels")
         options = {"min_width": -(-width // shrink), "min_height": -(-height // shrink)} if shrink > 1 else {}
-        decode = partial(simplejpeg.decode_jpeg, stream, "GRAY" if self._channels == 1 else "RGB", **options)
+        has_inks = self._channels == 4 and bool(self.metadata.icc)
+        model = "CMYK" if has_inks else "GRAY" if self._channels == 1 else "RGB"
+        decode = partial(simplejpeg.decode_jpeg, stream, model, **options)
         try:
             pixels = decode(strict=True)
         except ValueError as warning:
@@ -67,6 +71,8 @@ class Jpeg(PictureFile):
                 pixels = decode(strict=False)
             except ValueError as error:
                 raise _damage(error) from None
+        if has_inks:  # stored inverted
+            return rgb_from_inks(np.invert(pixels, out=pixels), self.metadata.icc)
         return pixels[..., 0] if self._channels == 1 else pixels
 
     def retagged(self, metadata: Metadata) -> bytes:
@@ -75,11 +81,6 @@ class Jpeg(PictureFile):
     @staticmethod
     def encode(photo: Photo) -> bytes:
         pixels, metadata = np.atleast_3d(photo.pixels), photo.metadata
-        if photo.is_indexed:
-            raise PanokitError("a JPEG can't hold a label map or palette: write a .png")
-        colours = colour_channels(pixels)
-        if pixels.shape[2] > colours and pixels[..., -1].min() < white_level(pixels.dtype):
-            raise PanokitError("a JPEG can't hold transparency: write a .png")
         data = compressed(as_uint8(pixels), metadata.quality or DEFAULT_QUALITY, metadata.subsampling)
         # A file starts with JFIF or with EXIF.
         return jpeg_tags.tagged(_image_segments(split(data)[0]), metadata, needs_jfif=not metadata.exif)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from panokit.media import coverage, photoshop, pose
+from panokit.media.colour import Colour
 from panokit.media.exif import Exif
 from panokit.media.xmp import Xmp
 from panokit.sphere.layout import Layout
@@ -41,8 +42,15 @@ class Metadata:
     comments: tuple[bytes, ...] = ()
     extras: tuple[Extra, ...] = field(default=(), repr=False)
     palette: bytes = field(default=b"", repr=False)  # RGBA for each index
-    bits: int | None = None  # of a stored value, where those are not the dtype's
-    quality: int | None = None
+    bits: int | None = None  # of a stored whole number, where the dtype may not tell
+    channels: tuple[tuple[str, str], ...] = ()  # the name and stored dtype of each, in OpenEXR
+    picture_channels: int | None = None  # how many are colours and alpha, if others follow them
+    is_premultiplied: bool = False
+    colour: Colour | None = None  # overrules the ICC profile
+    exposure: float | None = None  # at which high dynamic range is meant to be seen
+    format: str = ""  # of the file that this came from
+    compression: int | None = None  # OpenEXR's
+    quality: int | None = None  # None without loss
     subsampling: str | None = None
     dropped: tuple[str, ...] = ()
 
@@ -54,7 +62,7 @@ class Metadata:
     @property
     def is_label_map(self) -> bool:
         """Whether the values are classes, which must not be blended."""
-        return bool(self.palette) or (self.bits or 8) < 8
+        return bool(self.palette) or not 8 <= (self.bits or 8) <= 16
 
     def layout(self, width: int, height: int, looks_stereo: Callable[[], bool]) -> Layout:
         return coverage.layout(Xmp(self.xmp), width, height, looks_stereo)

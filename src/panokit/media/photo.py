@@ -22,7 +22,9 @@ class Photo:
         return bool(self.metadata.palette) and self.pixels.ndim == 2 and self.pixels.dtype == np.uint8
 
     def colours(self) -> np.ndarray:
-        """RGB or RGBA for a picture with a palette, and otherwise the pixels themselves."""
+        """RGB or RGBA for a picture with a palette, and otherwise the channels that are colours or alpha."""
+        if self.metadata.picture_channels and self.pixels.ndim == 3:
+            return self.pixels[..., : self.metadata.picture_channels]
         if not self.is_indexed:
             return self.pixels
         table = self.palette(256)

@@ -4,6 +4,7 @@ OpenCV expands palettes and can't write packed bits or grey with alpha. So those
 header of another pixel type that has as many bytes a pixel, which PNG filters and compresses the same way.
 """
 
+import re
 import struct
 import zlib
 from dataclasses import replace
@@ -14,9 +15,10 @@ import numpy as np
 
 from panokit.errors import PanokitError
 from panokit.media import png_tags
+from panokit.media.colour import SRGB, Colour
 from panokit.media.depth import as_uint8, shallow_bits
-from panokit.media.format import PictureFile
-from panokit.media.metadata import Metadata
+from panokit.media.format import TAGS, PictureFile
+from panokit.media.metadata import Extra, Metadata
 from panokit.media.photo import Photo
 from panokit.media.png_chunks import SIGNATURE, Chunk, joined, split
 from panokit.sphere.pixels import white_level
@@ -69,7 +71,8 @@ class _Header(NamedTuple):
 class Png(PictureFile):
     name = png_tags.NAME
     suffixes = (".png",)
-    signature = SIGNATURE
+    signature = re.escape(SIGNATURE)
+    holds = TAGS | {"alpha", "integers", "16 bits", "palette", "colour codes"}
 
     def __init__(self, data: bytes) -> None:
         self._chunks, end = split(data)
@@ -83,6 +86,7 @@ class Png(PictureFile):
         palette = self._palette() if header.colour == _INDEXED else b""
         bits = header.depth if header.colour == _GREY and header.depth < 8 else None
         self.metadata = replace(png_tags.metadata_of(self._chunks, data[end:]), palette=palette, bits=bits)
+        self.metadata = replace(self.metadata, colour=self._colour())
 
     def decode(self, shrink: int) -> np.ndarray:
         if self._content(b"fdAT"):
@@ -119,6 +123,9 @@ class Png(PictureFile):
         colour = _INDEXED if photo.is_indexed else (_GREY, _GREY_ALPHA, _RGB, _RGBA)[channels - 1]
         depth = 16 if is_deep else shallow_bits(photo) or 8
         chunks = [_Header(width, height, depth, colour).chunk()]
+        named, extras = photo.metadata.colour, photo.metadata.extras
+        if named and named.codes and all(extra.kind != "cICP" for extra in extras):
+            extras += (Extra(png_tags.NAME, "cICP", bytes([*named.codes, 0, 1])),)
         if colour == _INDEXED:
             palette = photo.palette(int(pixels.max()) + 1)
             alpha = palette[:, 3].tobytes().rstrip(b"\xff")
@@ -134,10 +141,26 @@ class Png(PictureFile):
             pixels = cv2.cvtColor(pixels, _SWAP_RED_AND_BLUE[pixels.shape[2]])
         encoded, _ = split(cv2.imencode(".png", pixels)[1].tobytes())
         chunks += [chunk for chunk in encoded if chunk.kind in (b"IDAT", b"IEND")]
-        return png_tags.tagged(chunks, Metadata(), photo.metadata)
+        return png_tags.tagged(chunks, Metadata(), replace(photo.metadata, extras=extras))
 
     def _content(self, kind: bytes) -> bytes:
         return b"".join(chunk.data for chunk in self._chunks if chunk.kind == kind)
+
+    def _colour(self) -> Colour | None:
+        """What the chunks say, in their order of precedence."""
+        codes, gamma, xy = (self._content(kind) for kind in (b"cICP", b"gAMA", b"cHRM"))
+        if len(codes) == 4:
+            return Colour.coded(codes[0], codes[1])
+        if self.metadata.icc or self._content(b"sRGB"):
+            return None
+        power = 100_000 / max(int.from_bytes(gamma), 1)
+        primaries = np.roll(np.frombuffer(xy, ">u4") / 100_000, -2) if len(xy) == 32 else np.array(SRGB)
+        # Programs write a gamma of 2.2 when they mean sRGB.
+        colour = Colour(
+            power if 0.2 < power < 5 and abs(power - 2.2) > 0.05 else "srgb",
+            SRGB if np.abs(primaries - SRGB).max() < 1e-3 else tuple(primaries.tolist()),
+        )
+        return None if colour.is_srgb else colour
 
     def _palette(self) -> bytes:
         colours = np.frombuffer(self._content(b"PLTE"), np.uint8)

@@ -5,6 +5,14 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import cv2
+import numpy as np
+
+_BAND_PIXELS = 1 << 17
+
+
+def band_rows(pixels: np.ndarray) -> int:
+    """Few enough that float copies of a band stay in the processor's cache."""
+    return max(_BAND_PIXELS // pixels.shape[1], 1)
 
 
 def in_bands(work: Callable[[slice], None], height: int, rows: int) -> None:

@@ -32,7 +32,9 @@ def check_array(pixels: np.ndarray) -> None:
             f"expected a NumPy array or a photo from panokit.read, not {type(pixels).__name__}"
         )
     if pixels.ndim not in (2, 3) or pixels.size == 0 or pixels.dtype.kind not in "buif":
-        raise PanokitError(f"expected (H, W) or (H, W, C) real numbers, not {pixels.shape} {pixels.dtype}")
+        raise PanokitError(
+            f"expected real numbers in the shape (H, W) or (H, W, C), not {pixels.shape} {pixels.dtype}"
+        )
 
 
 def colour_channels(pixels: np.ndarray) -> int:
