@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import OpenEXR
 import tifffile
+from PIL import Image
 
 from .builders import crop, jpeg, packet, saved, scene, theta_exif
 
@@ -45,6 +46,7 @@ def every_format(pixels=None):
         "deep.png": cv2.imencode(".png", deep[..., ::-1])[1].tobytes(),
         "lzw.tif": saved(pixels, "TIFF", compression="tiff_lzw"),
         "jpeg.tif": saved(pixels, "TIFF", compression="jpeg", quality=95),
+        "palette.tif": saved(Image.fromarray(pixels).quantize(), "TIFF", compression="packbits"),
         "deep.tif": tiff(deep, byteorder=">"),
         "tiled.tif": tiff(deep, tile=(32, 32), compression="zlib", bigtiff=True),
         "planes.tif": tiff(np.moveaxis(pixels, 2, 0), photometric="rgb", planarconfig="separate"),

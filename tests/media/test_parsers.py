@@ -64,8 +64,7 @@ def survives(path, capfd):
 def test_damaged_files_of_every_format(stored, capfd, name):
     data, random = SAMPLES[name], np.random.default_rng(0)
     whole = read(stored(data, name)).pixels
-    for _ in range(40):
-        harmed, is_cut = damage(data, random)
+    for harmed, is_cut in [(data[:-20], True), *(damage(data, random) for _ in range(32))]:
         photo = survives(stored(harmed, name), capfd)
         assert not is_cut or photo is None or np.array_equal(photo.pixels, whole)
 

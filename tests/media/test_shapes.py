@@ -115,6 +115,29 @@ def test_a_part_that_is_not_turned_is_the_same():
         assert np.array_equal(turned.pixels, part.pixels) and turned.layout.left == left
 
 
+def test_a_sphere_20288_wide_turns(stored, tmp_path):
+    path = stored(
+        jpeg(pixels=scene(20_288, 16)[..., 0], xmp=packet(**crop(20_288, 10_144, 20_288, 16, 0, 5064)))
+    )
+    write(tmp_path / "out.jpg", panokit.level(read_panorama(path), panokit.Tilt(0.5, 0)))
+    assert read_header(tmp_path / "out.jpg").size == (20_288, 74)
+
+
+def test_a_tagged_roll_past_90_degrees_is_undone():
+    level = cv2.GaussianBlur(noise((64, 128, 3)), None, 2)
+    photo = Photo(panokit.rotate(level, roll=-121), Metadata(xmp=packet(PoseRollDegrees=-121)))
+    result = panokit.level(photo, panokit.Tilt(*photo.metadata.pose))
+    assert result.metadata.pose == (0, 0) and np.abs(result.pixels.astype(int) - level).mean() < 1.5
+
+
+def test_round_trips_do_not_drift():
+    spot = cv2.GaussianBlur(cv2.circle(np.zeros((128, 256), np.float32), (90, 50), 4, 1, -1), None, 3)
+    for _ in range(10):
+        spot = panokit.level(panokit.rotate(spot, pitch=17, roll=-8), panokit.Tilt(17, -8))
+    centre = np.tensordot(np.indices(spot.shape), spot**2) / np.sum(spot**2)
+    assert np.abs(centre - (50, 90)).max() < 0.1
+
+
 def test_each_eye_turns_as_a_sphere(stored, tmp_path, panoramas):
     pair = two_eyes(panoramas["room"])
     write(tmp_path / "out.png", panokit.rotate(read_panorama(stored(saved(pair, "PNG"))), 10, 20, 30))

@@ -70,7 +70,7 @@ class Display:
         is_compressed = self.is_hdr and self._peak * exposure > 1.001
 
         def show(rows: np.ndarray) -> np.ndarray:
-            light = self.light(rows) * np.float32(exposure)
+            light = np.minimum(self.light(rows), 1e3 / exposure) * np.float32(exposure)
             if is_compressed:
                 excess = np.maximum(light - _KNEE, 0)
                 light = np.minimum(light, _KNEE) + (1 - _KNEE) * np.tanh(excess / (1 - _KNEE))

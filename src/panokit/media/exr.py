@@ -93,7 +93,7 @@ class Exr(PictureFile):
             if extra.format == self.name:
                 kind, _, value = extra.data.partition(b"\0")
                 attributes[extra.kind] = kind + b"\0", value
-        if metadata.exif:  # as darktable stores them, and exiftool reads them
+        if metadata.exif:  # as darktable stores them
             attributes["exif"] = b"blob\0", struct.pack("<I", len(metadata.exif)) + metadata.exif
         if metadata.xmp:
             attributes["xmp"] = b"string\0", metadata.xmp.decode(errors="replace").encode()

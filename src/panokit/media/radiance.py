@@ -72,7 +72,8 @@ class Radiance(PictureFile):
         pixels = np.empty((*source.shape[:2], 3), np.float32)
         for row, values in zip(pixels, source, strict=True):
             row[:] = np.nan_to_num(values.astype(np.float32)).clip(0, _BRIGHTEST)
-        plain = Radiance(bytes(imagecodecs.rgbe_encode(pixels)))
+        room = 1024 + len(pixels) * (16 + 5 * pixels.shape[1])  # run lengths make noise larger than it was
+        plain = Radiance(bytes(imagecodecs.rgbe_encode(pixels, out=room)))
         return _joined(_lines(photo.metadata), plain._size_line, plain._image)
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from panokit.media.tiff import DIRECTORY, LONG
 
 BYTE, LONG8 = 1, 16
+CUT = -1
 _SIZES = {
     1: 1,
     2: 1,
@@ -27,6 +28,7 @@ _SIZES = {
 }
 _SUBDIRECTORIES = (0x8769, 0x8825, 0xA005)  # EXIF, GPS and interoperability
 _MAKER_NOTE = 0x927C
+_RICOH_LABEL = b"[Ricoh Camera Info]\0"
 _NOTE_HEADERS = (8, 12, 0, 6, 10)  # bytes that makers put before their directory
 
 
@@ -60,8 +62,8 @@ class Dialect:
     def first(self, data: bytes) -> int:
         return self._number("P", data, self.word)
 
-    def read(self, data: bytes, at: int, depth: int = 0) -> tuple[Directory, int]:
-        """A directory without its unreadable entries, and where the next one is."""
+    def read(self, data: bytes, at: int, lost: set[int], depth: int = 0) -> tuple[Directory, int]:
+        """A directory and where the next is. `lost` gets unreadable tags, and CUT if it ends early."""
         directory: Directory = {}
         entries = self._entries(data, at)
         room = len(data)  # entries that overlap could claim far more
@@ -74,10 +76,14 @@ class Dialect:
             if tag in _SUBDIRECTORIES:
                 target = self._number("P" if size == self.word else "I", data, start)
                 if depth < 2:
-                    directory[tag] = self.read(data, target, depth + 1)[0]
+                    directory[tag] = self.read(data, target, lost, depth + 1)[0]
             elif kind in _SIZES and size <= min(room, len(data) - start):
                 directory[tag] = Entry(kind, length, memoryview(data)[start : start + size], start)
                 room -= size
+            else:
+                lost.add(tag)
+        if at + 2 > len(data) or len(entries) < self._number("C", data, at):
+            lost.add(CUT if depth == 0 else _SUBDIRECTORIES[0])
         return directory, self._number("P", data, entries.stop) if entries else 0
 
     def written(self, directory: Directory, at: int, following: int = 0) -> bytes:
@@ -124,7 +130,8 @@ class Dialect:
             if length * _SIZES[kind] > 4:
                 pointers.append(entry + 8)
             elif kind in (LONG, DIRECTORY) and is_inside and depth == 0:
-                below = self._note_pointers(note, pointer - base, base, 1)
+                label = len(_RICOH_LABEL) if note.startswith(_RICOH_LABEL, pointer - base) else 0
+                below = self._note_pointers(note, pointer - base + label, base, 1)
                 pointers += [entry + 8, *below] if below else []
         return pointers
 

@@ -14,7 +14,7 @@ from panokit.media.depth import shallow_bits
 from panokit.media.format import TAGS, PictureFile, check_channels, decoding
 from panokit.media.metadata import Metadata
 from panokit.media.photo import Photo
-from panokit.media.tiff_directories import BYTE, LONG8, Dialect, Directory, Entry
+from panokit.media.tiff_directories import BYTE, CUT, LONG8, Dialect, Directory, Entry
 
 _WHITE_IS_ZERO, _GREY, _RGB, _PALETTE, _CMYK, _YCBCR = 0, 1, 2, 3, 5, 6
 _PREMULTIPLIED, _JPEG = 1, 7
@@ -48,7 +48,10 @@ class TiffFile(PictureFile):
         import tifffile
 
         self._data, self._dialect = data, Dialect.of(data)
-        self._tags, self._next = self._dialect.read(data, self._dialect.first(data))
+        lost: set[int] = set()
+        self._tags, self._next = self._dialect.read(data, self._dialect.first(data), lost)
+        if lost & {CUT, *_STRUCTURE, _XMP, _ICC}:
+            raise PanokitError("truncated or damaged TIFF: tags that describe the picture are missing")
         if _RAW_VERSION in self._tags:
             raise PanokitError("a raw camera file: develop it, and stitch it if it shows fisheye pictures")
         with decoding(self.name):
@@ -59,7 +62,7 @@ class TiffFile(PictureFile):
             check_channels(int(page.samplesperpixel) * int(page.imagedepth))
             if max(self.size) <= self.max_side:  # or that is the cause to name
                 self._check_extents()
-            self.metadata = self._metadata()
+            self.metadata = self._metadata().noting(*["damaged TIFF tags"] * bool(lost))
         parts = {
             "further TIFF pages": self._next or _SUBPICTURES in self._tags,
             "layers": _LAYERS in self._tags,
@@ -92,7 +95,7 @@ class TiffFile(PictureFile):
         exif = Dialect.of(metadata.exif)
         if metadata.exif and exif.order != self._dialect.order:
             raise PanokitError("the EXIF is in another byte order than the TIFF")
-        tags |= _described(exif.read(metadata.exif, exif.first(metadata.exif))[0])
+        tags |= _described(exif.read(metadata.exif, exif.first(metadata.exif), set())[0])
         records = photoshop.iptc_records(metadata.iptc)
         blocks = (
             (_XMP, BYTE, metadata.xmp),
