@@ -84,7 +84,7 @@ def test_hdr_in_any_units_is_levelled_and_restyled(stored, tmp_path, panoramas, 
     photo = panokit.rotate(read(stored(exr({"RGB": light * np.float32(units)}))), pitch=14, roll=-9)
     assert angle_between(panokit.estimate_tilt(photo).up, panokit.Tilt(14, -9).up) < 1.5
     night = recoloured(photo, dusk)
-    assert 500 < night.pixels.max() / units < 10_000
+    assert night.pixels.max() / units < 5  # the sun has set
     assert 0.1 < np.median(night.pixels / (photo.pixels + 1e-9)) < 0.35
     write(tmp_path / "night.jpg", night)
     assert 0.35 < read(tmp_path / "night.jpg").pixels.mean() / shown(photo).mean() < 0.7

@@ -57,7 +57,10 @@ class Level:
         turn = Turn(None if self.tags_only else correction)
         status: Status = "ok" if correction else "unsure"
         outcome = Outcome(source, status, tilt, target, turn, self.tags_only, self.interpolation)
-        return _carried_out(outcome, self.quality, photo)
+        if photo is None or not turn.moves:
+            return _carried_out(outcome, self.quality, photo)
+        photo = turn.picture(photo, self.interpolation)  # frees the original before the result is encoded
+        return replace(outcome, dropped=write(target, photo, quality=self.quality))
 
 
 @dataclass(frozen=True)

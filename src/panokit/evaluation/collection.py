@@ -16,7 +16,7 @@ import numpy as np
 from panokit.batch.sources import absolute, pictures_in
 from panokit.errors import PanokitError
 from panokit.evaluation.layouts import is_label_image, layout_labels
-from panokit.media import read_panorama
+from panokit.media import read_panorama, sphere_of
 from panokit.sphere.pixels import small_copy
 
 MANIFEST = "manifest.csv"
@@ -87,7 +87,7 @@ def hold_out(entries: list[Entry], share: float) -> tuple[list[Entry], list[Entr
 
 def load_panorama(entry: Entry, width: int) -> np.ndarray:
     """(width / 2, width, 3) uint8."""
-    return cv2.convertScaleAbs(small_copy(read_panorama(entry.path, width).colours(), width), alpha=255)
+    return cv2.convertScaleAbs(small_copy(sphere_of(read_panorama(entry.path, width))[0], width), alpha=255)
 
 
 def on_all_cores(work: Callable[[Item], Loaded], items: Sequence[Item]) -> list[Loaded]:

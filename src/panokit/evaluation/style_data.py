@@ -9,7 +9,7 @@ import numpy as np
 
 from panokit.errors import PanokitError
 from panokit.evaluation.collection import Entry, hold_out, read_collection, without_test
-from panokit.media import read
+from panokit.media import read, srgb_colours
 from panokit.sphere.pixels import is_panorama, small_copy
 from panokit.sphere.resample import pinhole_view
 from panokit.sphere.rotations import rotation_matrix
@@ -94,7 +94,7 @@ def real_views(entries: list[Entry], count: int) -> list[np.ndarray]:
     """The middle square of each photo, and `count` horizon views of each panorama."""
     views = []
     for index, entry in enumerate(entries):
-        pixels = read(entry.path, min_width=PAPER_WIDTH).colours()
+        pixels = srgb_colours(read(entry.path, min_width=PAPER_WIDTH))
         height, width = pixels.shape[:2]
         if is_panorama(width, height):
             views += horizon_views(rgb_copy(pixels, PAPER_WIDTH), count, index)

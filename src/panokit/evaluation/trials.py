@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from panokit.evaluation.collection import Entry, load_panorama
-from panokit.media import read_panorama
+from panokit.media import read_panorama, sphere_of
 from panokit.sphere.pixels import resized
 from panokit.sphere.resample import turn
 from panokit.sphere.rotations import angle_between, levelling_rotation, rotation_matrix
@@ -49,7 +49,7 @@ class Trial:
 
 def subjects_of(entries: Sequence[Entry]) -> list[Subject]:
     def load(entry: Entry) -> np.ndarray:
-        pixels = read_panorama(entry.path, FINE_WIDTH).colours()
+        pixels = sphere_of(read_panorama(entry.path, FINE_WIDTH))[0]
         return resized(pixels, FINE_WIDTH) if pixels.shape[1] > FINE_WIDTH else pixels
 
     return [Subject(entry.path.name, entry.scene or "unlabelled", partial(load, entry)) for entry in entries]

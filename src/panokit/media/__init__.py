@@ -1,6 +1,7 @@
 """Pictures and their metadata: bytes to arrays and back."""
 
 from panokit.media.atomic import write_bytes
+from panokit.media.display import srgb_colours
 from panokit.media.files import (
     SUFFIXES,
     UNSTITCHED_SUFFIXES,
@@ -27,6 +28,7 @@ __all__ = [
     "read_panorama",
     "same_format",
     "sphere_of",
+    "srgb_colours",
     "write",
     "write_bytes",
     "write_retagged",

@@ -16,6 +16,7 @@ from panokit.sphere.pixels import HIGHEST_DISPLAY_VALUE, check_range, colour_cha
 _KEYS = (0.07, 0.3)  # the typical luminance of a well exposed picture lies between these
 _LOWEST_KEY = 0.04  # to which it is darkened, if its sky would burn out
 _KNEE = 0.7  # highlights are compressed from here up
+_PAINTED_OVER = 0.8  # of its shown light
 _FAINT = 1e-4
 _LUMINANCE = np.array([0.2126, 0.7152, 0.0722], np.float32)
 
@@ -86,6 +87,7 @@ class Display:
         """Give `out` the pixels, changed as their shown copy was from `before` to `after`.
 
         Highlights and colours that sRGB couldn't show are put back, dimmed like the rest of their pixel.
+        A highlight that was painted over, as the sun is at night, stays out.
         """
         srgb, encode = colour.curve("srgb"), _encoder(self.space.curve)
         inverse, exposure = np.linalg.inv(self.space.matrix), np.float32(self.exposure)
@@ -94,6 +96,8 @@ class Display:
         def fill(band: slice) -> None:
             old, new = _decoded(before[band], srgb), _decoded(after[band], srgb)
             gain = np.minimum((_luminance(new) + _FAINT) / (_luminance(old) + _FAINT), 1)
+            if self.is_hdr:
+                gain = ((gain - _PAINTED_OVER) / (1 - _PAINTED_OVER)).clip(0)
             light = self._mixed((self.light(pixels[band]) - old / exposure) * gain + new / exposure, inverse)
             if self.is_linear:
                 floor = np.fmin(np.atleast_3d(pixels[band])[..., : self._colours], 0)
@@ -119,6 +123,12 @@ class Display:
 
     def _mixed(self, light: np.ndarray, matrix: np.ndarray) -> np.ndarray:
         return light if self._colours == 1 or self.space.has_srgb_primaries else cv2.transform(light, matrix)
+
+
+def srgb_colours(photo: Photo) -> np.ndarray:
+    """`photo.colours()` as a screen would show them."""
+    display = Display(photo)
+    return photo.colours() if display.is_srgb else display.shown(photo.colours(), np.uint8)
 
 
 def _space(photo: Photo) -> Space:
