@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from panokit.cli import demo, evaluate, pictures, reports, restyle, train
+from panokit.cli import demo, evaluate, pictures, reports, restyle, serve, train
 from panokit.cli.console import say
 from panokit.errors import PanokitError
 
@@ -22,6 +22,7 @@ for command in (
     reports.apply,
     reports.points,
     restyle.styles,
+    serve.serve,
 ):
     app.command()(command)
 app.add_typer(train.app, name="train")

@@ -1,0 +1,127 @@
+"""One picture's line in the review's report: an ordinary line, with the review's notes under one more key."""
+
+import json
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field, ValidationError
+
+from panokit.batch.lines import outcome_of
+from panokit.batch.outcome import Outcome
+from panokit.batch.tables import row_of
+from panokit.errors import PanokitError
+from panokit.turns import Turn
+from panokit.upright.tilt import Tilt
+from panokit.web.folder import Stamp
+
+NOTES_KEY = "review"
+WAITING = "not estimated yet"
+
+Seed = Annotated[int, Field(ge=0, lt=2**32, description="0 is the style's typical look; others vary it.")]
+Strength = Annotated[float, Field(ge=0, le=1, description="0 is the original, and 1 the full effect.")]
+
+
+class Look(BaseModel, frozen=True, extra="forbid"):
+    style: str
+    seed: Seed = 0
+    strength: Strength = 1.0
+
+
+class Notes(BaseModel, frozen=True):
+    reviewed: bool = False
+    estimate: tuple[float, float, float] | None = None  # pitch, roll and uncertainty, to go back to
+    look: Look | None = None
+    source: Stamp | None = None  # of the file that the angles are for
+    export: Stamp | None = None  # of the file that was last written
+    recipe: str | None = None  # a digest of what that was made from
+
+
+@dataclass(frozen=True)
+class Entry:
+    line: dict[str, Any]
+    outcome: Outcome  # always read from the line, so that an export is what `panokit apply` makes of it
+    notes: Notes
+
+    @classmethod
+    def parse(cls, line: dict[str, Any]) -> "Entry":
+        try:
+            notes = Notes.model_validate(line.get(NOTES_KEY, {}))
+        except ValidationError as error:
+            fault = error.errors()[0]
+            place = ".".join(map(str, (NOTES_KEY, *fault["loc"])))
+            raise PanokitError(f"{place}: {fault['msg']}") from None
+        return cls(line, outcome_of(row_of(line)), notes)
+
+    @classmethod
+    def of(cls, outcome: Outcome, notes: Notes) -> "Entry":
+        line = outcome.to_line()
+        if outcome.turn and outcome.tilt and not outcome.tilt.angle and not outcome.tags_only:
+            line["tags_only"] = False  # which is assumed of a line that moves nothing, unless it says so
+        return cls(line, outcome_of(line), notes)
+
+    @classmethod
+    def waiting(cls, file: Path, notes: Notes) -> "Entry":
+        """A failure to `panokit apply`, which would silently leave out a picture without a line."""
+        notes = notes.model_copy(update={"reviewed": False, "estimate": None})
+        return cls.of(Outcome(file, "failed", error=WAITING), notes)
+
+    @cached_property
+    def text(self) -> str:
+        return json.dumps(self.line | {NOTES_KEY: self.notes.model_dump(exclude_defaults=True)})
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.outcome.error == WAITING
+
+    @property
+    def is_decided(self) -> bool:
+        """Here, or by editing the report."""
+        line, tilt = self.outcome, self.outcome.tilt
+        is_estimate = tilt and tilt.uncertainty and tilt.sure == (line.status == "ok")
+        return self.notes.reviewed or (line.turn is not None and not is_estimate)
+
+    @property
+    def estimate(self) -> Tilt | None:
+        if self.notes.estimate:
+            return Tilt(*self.notes.estimate)
+        return None if self.is_decided else self.outcome.tilt
+
+    def noting(self, **changes: object) -> "Entry":
+        return replace(self, notes=self.notes.model_copy(update=changes))
+
+    def estimated(self, tilt: Tilt) -> "Entry":
+        """As `panokit level` would treat this estimate."""
+        correction = tilt.correction()
+        outcome = Outcome(
+            self.outcome.file, "ok" if correction else "unsure", tilt, turn=self._turn(correction)
+        )
+        return Entry.of(outcome, self.notes).noting(reviewed=False, estimate=_numbers(tilt))
+
+    def decided(self, tilt: Tilt) -> "Entry":
+        file, interpolation = self.outcome.file, self.outcome.interpolation
+        outcome = Outcome(file, "ok", tilt, turn=self._turn(tilt), interpolation=interpolation)
+        return Entry.of(outcome, self.notes).noting(
+            reviewed=True, estimate=self.estimate and _numbers(self.estimate)
+        )
+
+    def for_file(self, stamp: Stamp | None) -> "Entry":
+        """Angles may not fit a file that has changed. A decision is kept, but has to be accepted again."""
+        before, tilt = self.notes.source, self.outcome.tilt
+        if before == stamp:
+            return self
+        entry = self
+        if before and not self.is_decided:
+            entry = Entry.waiting(self.outcome.file, self.notes)
+        elif before and stamp and tilt and before[0] != stamp[0]:  # copying a folder changes only the times
+            doubted = Outcome(self.outcome.file, "unsure", tilt, turn=self._turn(None))
+            entry = Entry.of(doubted, self.notes).noting(reviewed=False, estimate=None)
+        return entry.noting(source=stamp)
+
+    def _turn(self, tilt: Tilt | None) -> Turn:
+        return replace(self.outcome.turn or Turn(), tilt=tilt)
+
+
+def _numbers(tilt: Tilt) -> tuple[float, float, float]:
+    return float(tilt.pitch), float(tilt.roll), float(tilt.uncertainty)

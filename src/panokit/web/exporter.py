@@ -1,0 +1,154 @@
+"""Writes pictures at full size, one export at a time."""
+
+import hashlib
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import takewhile
+from pathlib import Path
+
+from panokit import verbs
+from panokit.batch import runner
+from panokit.batch.job import Job, Operation
+from panokit.batch.names import folded
+from panokit.batch.operations import Apply
+from panokit.batch.outcome import Outcome
+from panokit.batch.plan import check_not_inputs
+from panokit.errors import PanokitError
+from panokit.media import read_panorama, write
+from panokit.turns import Turn
+from panokit.web.entry import Entry, Look
+from panokit.web.estimator import Estimator
+from panokit.web.folder import stamp_of
+from panokit.web.review import Review
+from panokit.web.styles import Styles
+
+
+@dataclass(frozen=True)
+class ApplyWithLook:
+    """`Apply`, and then a style, with one encoding."""
+
+    line: Outcome
+    look: Look
+    quality: int | None
+
+    def __call__(self, source: Path, target: Path) -> Outcome:
+        line, look = self.line, self.look
+        turn = Turn(line.tilt) if line.tags_only and line.status == "ok" else line.turn
+        assert turn
+        photo = read_panorama(source)
+        if turn.tilt or turn.moves:
+            photo = turn.picture(photo, line.interpolation)
+        photo = verbs.restyle(photo, look.style, seed=look.seed, strength=look.strength)
+        return replace(line, dropped=write(target, photo, quality=self.quality))
+
+
+@dataclass
+class Run:
+    names: Sequence[str] = ()
+    outcomes: list[tuple[str, Outcome]] = field(default_factory=list)
+    is_running: bool = False
+    is_cancelled: bool = False
+    error: str | None = None  # that stopped it
+
+
+@dataclass
+class Exporter:
+    review: Review
+    estimator: Estimator
+    styles: Styles
+    quality: int | None = None
+    overwrite: bool = False
+    run: Run = field(default_factory=Run)
+    _thread: threading.Thread | None = None
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def start(self, names: Sequence[str]) -> bool:
+        """False while another is running."""
+        with self._lock:
+            if self.run.is_running:
+                return False
+            self.review.rescan()
+            self.review.save()  # fails if the report was edited, and can't be read
+            self.review.folder.claim_output()
+            self.run = Run(names, is_running=True)
+            self._thread = threading.Thread(target=self._export_all, args=[self.run])
+            self._thread.start()
+            return True
+
+    def stop(self) -> None:
+        """Pictures that were begun are finished."""
+        self.run.is_cancelled = self.run.is_running
+        if self._thread:
+            self._thread.join()
+
+    def is_current(self, entry: Entry) -> bool:
+        return entry.notes.recipe is not None and entry.notes.recipe == self._recipe(entry)
+
+    def _recipe(self, entry: Entry) -> str:
+        line, notes = entry.outcome, entry.notes
+        turn = line.turn and (
+            line.turn.tilt and (line.turn.tilt.pitch, line.turn.tilt.roll),
+            line.turn.angles,
+        )
+        pose = line.tags_only and (line.status, line.tilt)
+        parts = (
+            turn,
+            pose,
+            line.interpolation,
+            notes.look,
+            notes.source,
+            self.quality,
+            self.review.folder.output,
+        )
+        return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
+
+    def _export_all(self, run: Run) -> None:
+        root, names = self.review.folder.root, {self.review.folder.root / name: name for name in run.names}
+        firsts = {folded(name): name for name in reversed(self.review.names.values())}
+        works = (
+            runner.Work(root / name, partial(self._export, name, firsts.get(folded(name), name), run))
+            for name in takewhile(lambda _: not run.is_cancelled, run.names)
+        )
+
+        def done(outcome: Outcome) -> None:
+            if outcome.output or outcome.error:
+                run.outcomes.append((names[outcome.file], outcome))
+
+        try:
+            with self.estimator.paused():
+                runner.run(works, done)
+        except OSError as error:
+            run.error = error.strerror
+        finally:
+            with suppress(PanokitError):  # shown as the review's `problem`
+                self.review.save()
+            run.is_running = False
+
+    def _export(self, name: str, namesake: str, run: Run) -> Outcome:
+        folder = self.review.folder
+        if run.is_cancelled:
+            return Outcome(folder.root / name)
+        if namesake != name:
+            raise PanokitError(f"some disks can't tell its name from {namesake}; rename one of them")
+        self.estimator.estimate(name)
+        entry, source, target = self.review[name], folder.source(name), folder.target(name)
+        if entry.outcome.turn is None:
+            raise PanokitError(entry.outcome.error)
+        check_not_inputs([target], [source])
+        is_ours = entry.notes.export is not None and stamp_of(target) == entry.notes.export
+        if is_ours and self.is_current(entry):
+            return replace(entry.outcome, file=source, output=target)
+        outcome = Job(self._operation(entry), source, target)(
+            "replace" if is_ours or self.overwrite else "verify"
+        )
+        made = {"export": stamp_of(target), "recipe": self._recipe(entry)}
+        self.review.change([name], lambda entry: entry.noting(**made), save=False)
+        return outcome
+
+    def _operation(self, entry: Entry) -> Operation:
+        if look := self.styles.located(entry.notes.look):
+            return ApplyWithLook(entry.outcome, look, self.quality)
+        return Apply(entry.outcome, quality=self.quality)

@@ -1,0 +1,116 @@
+// The list of thumbnails, which grows as it is scrolled.
+
+import { previewPath } from "./api.js";
+import { $, degrees, fromTemplate, press, sentence, setBadge } from "./dom.js";
+import { open, picture, pictures, show, store, subscribe } from "./store.js";
+
+const PAGE = 60;
+const FIRST = 12; // loaded without waiting for the first frame to tell what is in view
+const AT_ONCE = 2; // a browser has six connections, and the open picture mustn't wait for one
+const WIDTH = devicePixelRatio > 1 ? 384 : 192;
+
+const cards = new Map();
+const inView = new Set();
+let limit = PAGE, loading = 0, revealed;
+
+const watcher = new IntersectionObserver((changes) => {
+  for (const { target, isIntersecting } of changes) {
+    if (target !== $("#more")) inView[isIntersecting ? "add" : "delete"](target);
+    else if (isIntersecting && limit < store.order.length) {
+      limit += PAGE;
+      render();
+    }
+  }
+  loadThumbnails();
+}, { root: $("#gallery"), rootMargin: "150px" });
+watcher.observe($("#more"));
+
+function loadThumbnails() {
+  for (const card of inView) {
+    if (loading >= AT_ONCE) return;
+    const source = card.wanted;
+    if (!source || card.isLoading || card.loaded === source) continue;
+    loading++;
+    card.isLoading = true;
+    const image = Object.assign(new Image(), { src: source, alt: "" });
+    image.onload = image.onerror = ({ type }) => {
+      if (type === "load") $("img", card).replaceWith(image);
+      Object.assign(card, { isLoading: false, loaded: source });
+      loading--;
+      loadThumbnails();
+    };
+  }
+}
+
+function cardFor(id) {
+  if (!cards.has(id)) {
+    const card = Object.assign(fromTemplate("#card"), { onclick: () => open(id) });
+    cards.set(id, card);
+    watcher.observe(card);
+    if (cards.size <= FIRST) inView.add(card);
+  }
+  const card = cards.get(id), shown = picture(id);
+  card.ariaCurrent = id === store.currentId;
+  if (card.shown !== shown) fill(Object.assign(card, { shown }), shown);
+  return card;
+}
+
+function fill(card, shown) {
+  const { name, status, pitch, roll, look, error } = shown;
+  const detail = { waiting: "Waiting", failed: "Failed" }[status] ?? `${degrees(pitch)}, ${degrees(roll)}`;
+  card.title = [name, error].filter(Boolean).join("\n");
+  $(".name", card).textContent = name.split("/").at(-1);
+  $(".detail", card).textContent = [detail, !error && look?.style, shown.exported && "exported"].filter(Boolean).join(" · ");
+  $(".fault", card).textContent = sentence(error ?? "");
+  setBadge($(".badge", card), shown);
+  $(".badge", card).hidden = !shown.reviewed && status !== "unsure";
+  const tilt = status === "ok" ? { pitch: pitch.toFixed(1), roll: roll.toFixed(1) } : {};
+  card.wanted = error ? null : `api/${previewPath(shown, { width: WIDTH, ...tilt })}`;
+}
+
+function render() {
+  limit = Math.max(limit, store.order.indexOf(store.currentId) + PAGE / 2);
+  const list = $("#cards"), wanted = store.order.slice(0, limit).map(cardFor);
+  const kept = new Set(wanted);
+  for (const card of [...list.children]) if (!kept.has(card)) card.remove();
+  let place = list.firstElementChild;
+  for (const card of wanted) {
+    if (card === place) place = place.nextElementSibling;
+    else list.insertBefore(card, place);
+  }
+  if (revealed !== store.currentId) reveal(cards.get((revealed = store.currentId)));
+  renderCounts();
+  loadThumbnails();
+}
+
+/** Scrolls the list alone: on a phone, scrollIntoView would move the page too. */
+function reveal(card) {
+  if (!card?.isConnected) return;
+  const box = card.getBoundingClientRect(), frame = $("#gallery").getBoundingClientRect();
+  const past = (start, end) => Math.min(box[start] - frame[start] - 12, Math.max(box[end] - frame[end] + 12, 0));
+  $("#gallery").scrollBy(past("left", "right"), past("top", "bottom"));
+}
+
+function renderCounts() {
+  const counts = { all: 0, waiting: 0, ok: 0, unsure: 0, failed: 0, reviewed: 0 };
+  for (const { status, reviewed } of pictures()) {
+    counts.all++;
+    counts[status]++;
+    counts.reviewed += reviewed;
+  }
+  for (const button of $("#filters").children) {
+    press(button, button.value === store.filter);
+    $("b", button).textContent = counts[button.value].toLocaleString();
+  }
+  const [value, max, verb] = counts.waiting
+    ? [counts.all - counts.waiting, counts.all, "estimated"]
+    : [counts.reviewed, counts.all - counts.failed, "accepted"];
+  $("#tally").textContent = `${value.toLocaleString()} of ${max.toLocaleString()} ${verb}`;
+  Object.assign($("#tally-bar"), { max: max || 1, value });
+  $("#no-match").hidden = store.order.length > 0 || !counts.all;
+  $("#export-all").disabled = !counts.all || store.export?.running;
+}
+
+for (const button of $("#filters").children) button.onclick = () => show({ filter: button.value });
+$("#search").oninput = ({ target }) => show({ search: target.value });
+subscribe(render);
