@@ -1,5 +1,8 @@
 // Requests to the server.
 
+/** The server answered, and would answer the same again. */
+export class Refusal extends Error {}
+
 export async function request(method, path, { json, ...options } = {}) {
   if (json) Object.assign(options, { body: JSON.stringify(json), headers: { "Content-Type": "application/json" } });
   let response;
@@ -10,7 +13,7 @@ export async function request(method, path, { json, ...options } = {}) {
   }
   if (response.ok) return response;
   const problem = await response.json().catch(() => ({}));
-  throw new Error(problem.detail ?? response.statusText);
+  throw new Refusal(problem.detail ?? response.statusText);
 }
 
 export async function call(method, path, options) {

@@ -61,7 +61,7 @@ function render() {
 /** Shows the best texture that is at hand, and asks for better ones. Returns an error, if any. */
 function present(picture) {
   const plain = { width: QUICK_WIDTH }, quick = viewOf(picture, QUICK_WIDTH), sharp = viewOf(picture, sharpWidth());
-  const subject = JSON.stringify([picture.id, picture.stamp, quick]);
+  const subject = JSON.stringify([picture.id, picture.stamp, quick, store.problem]);
   if (subject !== wished?.subject) {
     textures.forgetErrors();
     isResting = false;

@@ -1,6 +1,7 @@
 // The pictures as the server has them, with the changes that are still on their way there.
 
-import { call } from "./api.js";
+import { Refusal, call } from "./api.js";
+import { complain } from "./messages.js";
 
 const SAVE_DELAY = 250; // ms, so that a drag is saved when it rests
 
@@ -70,7 +71,7 @@ export function sync(action, rescan = false) {
     } catch (error) {
       store.problem = error.message;
       if (action) throw error;
-      return await refresh(rescan).catch(() => {});
+      return;
     }
     const result = await action?.();
     await refresh(rescan).catch((error) => (store.problem = error.message));
@@ -92,9 +93,12 @@ export async function save() {
   };
   for (const kind in unsaved) {
     for (const [id, value] of [...unsaved[kind]]) {
-      if (known.has(id)) {
+      try {
         const answer = await requests[kind](id, value);
-        known.set(id, answer ?? { ...known.get(id), ...value });
+        if (known.has(id)) known.set(id, answer ?? { ...known.get(id), ...value });
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error; // it is sent again when the server is back
+        complain(`Not saved: ${known.get(id)?.name ?? "a picture"}`)(error);
       }
       if (unsaved[kind].get(id) === value) unsaved[kind].delete(id);
     }
@@ -107,7 +111,7 @@ async function refresh(rescan) {
   for (const each of listing.pictures) known.set(each.id, each);
   version = listing.version;
   store.export = listing.export;
-  store.problem = listing.problem ?? (isSaving() ? store.problem : null);
+  store.problem = listing.problem;
   if (listing.whole || listing.pictures.length) arrange();
   if (!known.has(store.currentId)) store.currentId = store.order[0] ?? null;
 }
