@@ -30,6 +30,8 @@ SHOWN = "document.querySelector('#stage').ariaBusy === 'false'"
 THUMBNAILS = """[...document.querySelectorAll('.card')].every((card) =>
     card.getBoundingClientRect().top > document.querySelector('#gallery').getBoundingClientRect().bottom
     || card.querySelector('img[src]'))"""
+# Playwright's own waiting needs `eval`, which the page forbids.
+UNTIL = "async () => {{ while (!({})) await new Promise((go) => setTimeout(go, 20)); }}"
 # Timed in the page, from the click until the frame with the picture has been drawn.
 OPEN = f"""async (index) => {{
     const frame = () => new Promise(requestAnimationFrame), start = performance.now();
@@ -66,7 +68,7 @@ def served(folder: Path, browser: Browser) -> Iterator[tuple[Page, dict[str, flo
             times = {"command to its address": opened - start}
             page.goto(address, wait_until="commit")
             for name, test in {"list": LISTED, "first picture": SHOWN, "thumbnails": THUMBNAILS}.items():
-                page.wait_for_function(test, polling=20, timeout=300_000)
+                page.evaluate(UNTIL.format(test))
                 times[f"address to {name}"] = time.perf_counter() - opened
             yield page, times
         finally:
