@@ -7,15 +7,16 @@ from itertools import count
 from pathlib import Path
 
 from panokit.batch.plan import RESULTS_MARK
-from panokit.batch.sources import _SYSTEM_FOLDERS, PICTURES
+from panokit.batch.sources import _SYSTEM_FOLDERS
 from panokit.errors import PanokitError
-from panokit.media import UNSTITCHED_SUFFIXES, write_bytes
+from panokit.media import SUFFIXES, UNSTITCHED_SUFFIXES, write_bytes
 from panokit.media.atomic import naming
 
 REPORT, EXPORTS, UPLOADS = "panokit-review.jsonl", "panokit-export", "uploads"
 Stamp = tuple[int, int]  # size and time of modification
 
-_LISTED = PICTURES | UNSTITCHED_SUFFIXES
+# With camera files that can't be read, so that they show why.
+_LISTED = SUFFIXES | UNSTITCHED_SUFFIXES | {".heic", ".heif"}
 
 
 def stamp_of(path: Path) -> Stamp | None:
@@ -45,7 +46,7 @@ class Folder:
             raise PanokitError(f"{self.output}: holds some of the inputs; choose a new folder with -o")
 
     def scan(self) -> dict[str, Stamp | None]:
-        """The pictures that a batch would find, but none behind a link to a folder, and no results."""
+        """Stills as a batch finds them, but none behind a link to a folder, and no results."""
         return self._walk(self.root)
 
     def source(self, name: str) -> Path:
