@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from panokit.turns import Turn
     from panokit.upright.tilt import Tilt
     from panokit.verbs import estimate_tilt, level, restyle, rotate
+    from panokit.views import cubemap, from_cubemap, view
 
 __all__ = [
     "PanokitError",
@@ -17,12 +18,15 @@ __all__ = [
     "Tilt",
     "Turn",
     "UnsureTiltWarning",
+    "cubemap",
     "estimate_tilt",
+    "from_cubemap",
     "level",
     "read",
     "read_report",
     "restyle",
     "rotate",
+    "view",
     "write",
 ]
 
@@ -32,7 +36,8 @@ def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module 'panokit' has no attribute {name!r}")
     modules = (
-        import_module(f"panokit.{home}") for home in ("errors", "media", "verbs", "turns", "batch.report")
+        import_module(f"panokit.{home}")
+        for home in ("errors", "media", "verbs", "views", "turns", "batch.report")
     )
     return next(getattr(module, name) for module in modules if hasattr(module, name))
 

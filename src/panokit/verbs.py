@@ -2,6 +2,7 @@
 
 import copy
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
 from numbers import Integral
 from typing import TypeVar, cast
@@ -51,11 +52,7 @@ def turn(
     """
     photo = _as_photo(picture)
     layout = photo.layout if layout is None else layout.fitted(*photo.pixels.shape[1::-1])
-    is_classes = photo.metadata.is_label_map
-    pixels = turn_layout(photo.pixels, layout, rotation, "nearest" if is_classes else interpolation)
-    ids = [n for n, (_, dtype) in enumerate(photo.metadata.channels) if dtype == "uint32"]
-    if ids and not is_classes:  # a renderer's object numbers, beside its colours
-        pixels[..., ids] = turn_layout(photo.pixels[..., ids], layout, rotation, "nearest")
+    pixels = resampled(photo, lambda source, how: turn_layout(source, layout, rotation, how), interpolation)
     metadata = photo.metadata.levelled(rotation) if levels else photo.metadata.turned(rotation)
     if layout.is_partial or layout.eyes > 1:
         metadata = metadata.placed(layout.turned(rotation))
@@ -111,6 +108,18 @@ def restyle(picture: Picture, style: ModelName = "night", *, seed: int = 0, stre
         return relight(sphere, find_lighting(sphere, model, seed).faded(strength))
 
     return _like(picture, recoloured(_as_photo(picture), restyled))
+
+
+def resampled(
+    photo: Photo, project: Callable[[np.ndarray, Interpolation], np.ndarray], interpolation: Interpolation
+) -> np.ndarray:
+    """`project` applied to a photo's pixels, with no blending of values that name things."""
+    if photo.metadata.is_label_map:
+        return project(photo.pixels, "nearest")
+    pixels = project(photo.pixels, interpolation)
+    if ids := [n for n, (_, dtype) in enumerate(photo.metadata.channels) if dtype == "uint32"]:
+        pixels[..., ids] = project(photo.pixels[..., ids], "nearest")  # a renderer's object numbers
+    return pixels
 
 
 def _like(picture: Picture, result: Photo) -> Picture:

@@ -35,9 +35,7 @@ class Job:
         return Pair(self.source, self.target), *self.companions
 
     def __call__(self, existing: Existing = "refuse") -> Outcome:
-        for _, target in self.pairs:
-            if existing == "refuse" and os.path.lexists(target):
-                raise PanokitError(f"{target} exists; use --resume to go on, or --overwrite to replace it")
+        check_free(self.pairs, existing)
         produce = _verified if existing == "verify" else _made
         outcome = produce(self.operation, self.source, self.target)
         dropped = outcome.dropped
@@ -49,6 +47,12 @@ class Job:
     def named(self, outcome: Outcome) -> Outcome:
         companions = tuple(pair.target for pair in self.companions)
         return replace(outcome, file=self.source, output=self.target, companions=companions)
+
+
+def check_free(pairs: tuple[Pair, ...], existing: Existing) -> None:
+    for _, target in pairs:
+        if existing == "refuse" and os.path.lexists(target):
+            raise PanokitError(f"{target} exists; use --resume to go on, or --overwrite to replace it")
 
 
 def _made(operation: Operation, source: Path, target: Path) -> Outcome:

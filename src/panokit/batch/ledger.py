@@ -88,7 +88,9 @@ def _report_key(report: Path, settings: object) -> str:
 def _files_named_by(operation: Operation) -> Iterable[Path]:
     """The models and pictures among its settings, which may change under the same name."""
     for value in vars(operation).values():
-        if isinstance(value, str | Path):
+        if isinstance(value, tuple):
+            yield from (part for part in value if isinstance(part, Path))
+        elif isinstance(value, str | Path):
             for place in (SHIPPED / value, Path(value)):
                 with suppress(OSError):  # not every setting is a valid path
                     yield from sorted(place.glob("model.*")) if place.is_dir() else [place]

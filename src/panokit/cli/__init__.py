@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from panokit.cli import demo, evaluate, pictures, reports, restyle, serve, train
+from panokit.cli import demo, evaluate, pictures, reports, restyle, serve, train, views
 from panokit.cli.console import say
 from panokit.errors import PanokitError
 
@@ -19,6 +19,8 @@ for command in (
     pictures.level,
     restyle.restyle,
     pictures.rotate,
+    views.view,
+    views.cubemap,
     reports.apply,
     reports.points,
     restyle.styles,

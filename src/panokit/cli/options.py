@@ -31,6 +31,9 @@ Companions = Annotated[
         help="Labels, masks or depth to turn along: a folder, a file or '*_mask.png'. May be repeated.",
     ),
 ]
+Yaw = Annotated[float, Option(callback=finite, help="Degrees to the right.")]
+Pitch = Annotated[float, Option(callback=finite, help="Degrees up.")]
+Roll = Annotated[float, Option(callback=finite, help="Degrees that the right side drops.")]
 Json = Annotated[bool, Option("--json", help="Print a line of JSON for each file.")]
 Leveller = Annotated[str, Option("--model", metavar="DIR", help="A leveller's model folder.")]
 Interpolation = Annotated[Literal["nearest", "linear", "cubic"], Option(help="Use nearest for label maps.")]

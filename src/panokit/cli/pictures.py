@@ -13,9 +13,12 @@ from panokit.cli.options import (
     Leveller,
     Output,
     Overwrite,
+    Pitch,
     Quality,
     Report,
     Resume,
+    Roll,
+    Yaw,
     finite,
 )
 
@@ -74,9 +77,9 @@ def level(
 def rotate(
     inputs: Inputs,
     output: Output,
-    yaw: Annotated[float, Option(callback=finite, help="Degrees to the right.")] = 0,
-    pitch: Annotated[float, Option(callback=finite, help="Degrees up.")] = 0,
-    roll: Annotated[float, Option(callback=finite, help="Degrees that the right side drops.")] = 0,
+    yaw: Yaw = 0,
+    pitch: Pitch = 0,
+    roll: Roll = 0,
     interpolation: Interpolation = "cubic",
     quality: Quality = None,
     companions: Companions = None,

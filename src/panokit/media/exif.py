@@ -10,6 +10,8 @@ MAX_SIZE = 0xFFFF - 2 - len(PREFIX)  # what one JPEG segment holds
 _WIDTH, _HEIGHT, _ORIENTATION, _EXIF_DIRECTORY, _GPS_DIRECTORY = 0x100, 0x101, 0x112, 0x8769, 0x8825
 _MAKER_NOTE, _EXIF_WIDTH, _EXIF_HEIGHT = 0x927C, 0xA002, 0xA003
 _GPS_DIRECTION, _INTEROPERABILITY = 0x11, 0xA005
+_FOCAL_LENGTH_35MM = 0xA405
+_OTHER_OPTICS = (0x920A, 0xA20E, 0xA20F, 0xA210)  # the focal length in millimetres, and the sensor's scale
 _STRIPS, _THUMBNAIL_START, _THUMBNAIL_SIZE = 0x111, 0x201, 0x202
 _THETA_DIRECTORY, _THETA_TILT, _THETA_COMPASS = 0x4001, 3, 4
 
@@ -48,6 +50,14 @@ class Exif(Tiff):
     def shift_headings(self, degrees: float) -> None:
         for field in (self._gps_direction(), self._theta().get(_THETA_COMPASS)):
             self.set_rationals(field, [round(old + degrees, 2) % 360 for old in self.rationals(field, 1)])
+
+    def set_optics(self, focal_length_35mm: int) -> None:
+        """Replace what is said of the lens, where 0 says nothing."""
+        self.set_integer(self._details.get(_FOCAL_LENGTH_35MM), focal_length_35mm)
+        directory = self.integer(self._main.get(_EXIF_DIRECTORY))
+        for tag in _OTHER_OPTICS if focal_length_35mm else (*_OTHER_OPTICS, _FOCAL_LENGTH_35MM):
+            self.remove(directory, tag)
+        self._details = self.fields(directory)
 
     def set_upright_size(self, width: int, height: int) -> None:
         self.set_integer(self._details.get(_EXIF_WIDTH), width)

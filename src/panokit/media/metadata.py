@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from panokit.errors import PanokitError
 from panokit.media import coverage, photoshop, pose
 from panokit.media.colour import Colour
 from panokit.media.exif import Exif
@@ -21,6 +22,7 @@ _DEPICTIONS = {
     "motion photo": ("GCamera:MotionPhoto", "GCamera:MicroVideo"),
     "trailer": ("Container:",),
 }
+_OLD_PROJECTION = ("GPano:", "GSpherical:", "exif:Focal", "Camera:ModelType")
 TRAILER = "trailer"
 
 
@@ -46,6 +48,7 @@ class Metadata:
     channels: tuple[tuple[str, str], ...] = ()  # the name and stored dtype of each, in OpenEXR
     picture_channels: int | None = None  # how many are colours and alpha, if others follow them
     is_premultiplied: bool = False
+    is_flat: bool = False  # a view or cube map, though its shape may be a panorama's
     colour: Colour | None = None  # overrules the ICC profile
     exposure: float | None = None  # at which high dynamic range is meant to be seen
     format: str = ""  # of the file that this came from
@@ -65,6 +68,8 @@ class Metadata:
         return bool(self.palette) or not 8 <= (self.bits or 8) <= 16
 
     def layout(self, width: int, height: int, looks_stereo: Callable[[], bool]) -> Layout:
+        if self.is_flat:
+            raise PanokitError("not a 360° panorama: it is a flat view or a cube map")
         return coverage.layout(Xmp(self.xmp), width, height, looks_stereo)
 
     def placed(self, layout: Layout) -> "Metadata":
@@ -98,6 +103,17 @@ class Metadata:
         pose.set_tilt(exif, xmp, *tilt_angles(rotation_matrix(0, pitch, roll)[2]))
         return self._with(exif, xmp)
 
+    def projected(self, rotation: np.ndarray, *, is_flat: bool, focal_length_35mm: int = 0) -> "Metadata":
+        """For another projection of the pixels, whose centre looks along `rotation`."""
+        turned = self.without_depictions().turned(rotation)
+        exif, xmp = Exif(turned.exif), Xmp(turned.xmp)
+        pose.keep_only_direction(exif, xmp)
+        xmp.remove(_OLD_PROJECTION)
+        exif.set_optics(focal_length_35mm)
+        if focal_length_35mm:
+            xmp.set("exif:FocalLengthIn35mmFilm", focal_length_35mm)
+        return replace(turned._with(exif, xmp), is_flat=is_flat)
+
     def restyled(self) -> "Metadata":
         """For pixels that have new colours in the old places."""
         return replace(self.without_depictions(), palette=b"", bits=None if self.is_label_map else self.bits)
@@ -114,6 +130,8 @@ class Metadata:
 
     def covering(self, width: int, height: int, looks_stereo: Callable[[], bool]) -> "Metadata":
         """With the GPano tags of a picture that is shown at this size."""
+        if self.is_flat:
+            return self
         xmp = Xmp(self.xmp)
         coverage.describe(xmp, width, height, looks_stereo)
         return self._with(Exif(self.exif), xmp)

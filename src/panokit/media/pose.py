@@ -38,5 +38,19 @@ def shift_headings(exif: Exif, xmp: Xmp, degrees: float) -> None:
         if direction is None or (heading and abs((heading - direction + 180) % 360 - 180) < _SAME_HEADING):
             xmp.update(name, round(heading + degrees, 4) % 360)
     if copy is not None:
-        xmp.update(_DIRECTION, f"{round((copy + degrees) % 360 * 100) % 36000}/100")
+        xmp.update(_DIRECTION, _rational(copy + degrees))
     exif.shift_headings(degrees)
+
+
+def keep_only_direction(exif: Exif, xmp: Xmp) -> None:
+    """Leave the heading in the one tag that ordinary photos have for it."""
+    headings = [heading for name in _POSE_HEADINGS if (heading := xmp.number(name)) is not None]
+    if headings and exif.direction is None and xmp.number(_DIRECTION) is None:
+        xmp.set(_DIRECTION, _rational(headings[0]))
+        xmp.set(f"{_DIRECTION}Ref", "T")
+    xmp.remove((*_GPANO_TILT, *_CAMERA_TILT, *_POSE_HEADINGS))
+    exif.set_tilt(0, 0)
+
+
+def _rational(degrees: float) -> str:
+    return f"{round(degrees % 360 * 100) % 36000}/100"

@@ -50,6 +50,15 @@ class Tiff:
         if self.next_directory(directory):
             struct.pack_into("I", self.data, self._entries(directory).stop, 0)
 
+    def remove(self, directory: int, tag: int) -> None:
+        """Later entries, and the link to the next directory, move up."""
+        for entry in reversed(self._entries(directory)):
+            entries = self._entries(directory)
+            if struct.unpack_from(self.order + "H", self.data, entry)[0] == tag:
+                end = min(entries.stop + 4, len(self.data))
+                self.data[entry:end] = self.data[entry + _ENTRY_SIZE : end] + bytes(_ENTRY_SIZE)
+                struct.pack_into(self.order + "H", self.data, directory, len(entries) - 1)
+
     def integer(self, field: Field | None) -> int:
         if field is None or field.kind not in _INTEGERS:
             return 0

@@ -11,8 +11,10 @@ from panokit.nn.i2i.tangent import TangentConv2d, tangent_offsets, tangent_patch
 from panokit.nn.i2i.transformer import AdaINBlock, StyleTransformer, adain
 from panokit.nn.layers import WrappedConv2d, pad_sphere, upsample_sphere
 from panokit.nn.leveller import Leveller
+from panokit.nn.projections import cubemap, from_cubemap, rotate, view
 from panokit.nn.resample import pinhole_view, sample_sphere, turn
 from panokit.nn.restyler import Restyler
+from panokit.nn.transforms import RandomRotate, RandomView
 
 __all__ = [
     "AdaINBlock",
@@ -23,6 +25,8 @@ __all__ = [
     "PanoI2I",
     "PanoI2IShape",
     "PictureGenerator",
+    "RandomRotate",
+    "RandomView",
     "ResidualDiscriminator",
     "Restyler",
     "StyleEncoder",
@@ -34,16 +38,20 @@ __all__ = [
     "blur_downsample",
     "content_loss",
     "correlation_maps",
+    "cubemap",
+    "from_cubemap",
     "logistic_loss",
     "pad_sphere",
     "patch_nce",
     "pinhole_view",
     "planar_embedding",
     "r1_penalty",
+    "rotate",
     "sample_sphere",
     "spherical_embedding",
     "tangent_offsets",
     "tangent_patches",
     "turn",
     "upsample_sphere",
+    "view",
 ]

@@ -1,4 +1,4 @@
-"""The resampler for tensors: batched, bilinear and differentiable."""
+"""The resampler for tensors: batched and differentiable."""
 
 import torch
 import torch.nn.functional as F
@@ -6,6 +6,7 @@ from torch import Tensor
 
 from panokit.nn.layers import pad_sphere
 from panokit.sphere.projections import panorama_positions, panorama_rays, pinhole_rays
+from panokit.sphere.sampler import Interpolation
 
 
 def pixel_grid(width: int, height: int, device: torch.device | None = None) -> tuple[Tensor, Tensor]:
@@ -24,12 +25,30 @@ def transformed(rays: Tensor, matrices: Tensor) -> Tensor:
     return (rays.flatten(-3, -2) @ matrices.mT).unflatten(-2, rays.shape[-3:-1])
 
 
-def sample_sphere(pictures: Tensor, directions: Tensor) -> Tensor:
+def sample_sphere(pictures: Tensor, directions: Tensor, interpolation: Interpolation = "linear") -> Tensor:
     """(B, C, h, w): what (B, C, H, W) panoramas show along (B, h, w, 3) directions."""
     height, width = pictures.shape[-2:]
     cols, rows = panorama_positions(directions, width, height)
-    grid = torch.stack([(cols + 1) * (2 / (width + 1)) - 1, (rows + 1) * (2 / (height + 1)) - 1], -1)
-    return F.grid_sample(pad_sphere(pictures, 1), grid, padding_mode="border", align_corners=True)
+    if interpolation == "nearest":
+        return sample_plane(pictures, cols, rows, interpolation)
+    margin = 2 if interpolation == "cubic" else 1
+    return sample_plane(pad_sphere(pictures, margin), cols, rows, interpolation, margin)
+
+
+def sample_plane(
+    pictures: Tensor, cols: Tensor, rows: Tensor, interpolation: Interpolation, margin: int = 0
+) -> Tensor:
+    """(B, C, h, w) values at (B or 1, h, w) positions, counted inside a margin. "nearest" takes any dtype."""
+    batch, channels, height, width = pictures.shape
+    if interpolation == "nearest":
+        cols, rows = (
+            (each.round().long() + margin).clamp(0, n - 1) for each, n in ((cols, width), (rows, height))
+        )
+        index = (rows * width + cols).flatten(1)[:, None].expand(batch, channels, -1)
+        return pictures.flatten(2).gather(2, index).unflatten(2, cols.shape[1:])
+    scaled = [(each + margin) * (2 / (n - 1)) - 1 for each, n in ((cols, width), (rows, height))]
+    grid = torch.stack(scaled, -1).expand(batch, -1, -1, -1)
+    return F.grid_sample(pictures, grid, f"bi{interpolation}", "border", align_corners=True)
 
 
 def turn(pictures: Tensor, rotations: Tensor, width: int | None = None) -> Tensor:

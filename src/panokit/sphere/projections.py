@@ -35,6 +35,18 @@ def panorama_positions(directions: Array, width: int, height: int) -> tuple[Arra
     return cols, rows
 
 
+def cube_positions(directions: Array, side: int) -> tuple[Array, Array, Array]:
+    """The faces (front, right, back, left, up, down), and columns and rows in them, that show directions."""
+    xp = namespace(directions)
+    x, y, z = directions[..., 0], directions[..., 1], directions[..., 2]
+    is_beside, level = abs(x) > abs(y), xp.maximum(abs(x), abs(y))
+    is_cap, pixels = abs(z) > level, (side / 2) / xp.maximum(level, abs(z))
+    faces = xp.where(is_cap, 4 + (z < 0), xp.where(is_beside, 1 + 2 * (x < 0), 2 * (y < 0)))
+    right = xp.where(is_cap, x, xp.where(is_beside, -y * xp.sign(x), x * xp.sign(y)))
+    down = xp.where(is_cap, y * xp.sign(z), -z)
+    return faces, right * pixels + (side - 1) / 2, down * pixels + (side - 1) / 2
+
+
 def panorama_directions(width: int, height: int) -> np.ndarray:
     """The (height, width, 3) directions of every pixel of an equirectangular picture."""
     return panorama_rays(np.arange(width), np.arange(height)[:, None], width, height)

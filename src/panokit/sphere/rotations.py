@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from panokit.errors import PanokitError
+from panokit.sphere.arrays import Array, namespace
 
 ZENITH = np.array([0.0, 0.0, 1.0])
 REWEIGHTINGS = 5
@@ -14,12 +15,20 @@ def rotation_matrix(yaw: float = 0, pitch: float = 0, roll: float = 0) -> np.nda
     """Rz(-yaw) Rx(pitch) Ry(roll), which takes directions from the camera's frame to the world's."""
     if not all(map(math.isfinite, (yaw, pitch, roll))):
         raise PanokitError(f"angles must be finite numbers, not yaw {yaw}, pitch {pitch}, roll {roll}")
-    angles = np.radians(np.array([yaw, pitch, roll], np.float64))
-    (cy, cp, cr), (sy, sp, sr) = np.cos(angles), np.sin(angles)
-    about_z = np.array([[cy, sy, 0], [-sy, cy, 0], [0, 0, 1]])
-    about_x = np.array([[1, 0, 0], [0, cp, -sp], [0, sp, cp]])
-    about_y = np.array([[cr, 0, sr], [0, 1, 0], [-sr, 0, cr]])
-    return about_z @ about_x @ about_y
+    return rotation_matrices(*np.array([yaw, pitch, roll], np.float64))
+
+
+def rotation_matrices(yaw: Array, pitch: Array, roll: Array) -> Array:
+    """The (..., 3, 3) poses for NumPy or PyTorch angles of one shape, with the product multiplied out."""
+    xp = namespace(yaw)
+    angles = [degrees * (math.pi / 180) for degrees in (yaw, pitch, roll)]
+    (cy, cp, cr), (sy, sp, sr) = map(xp.cos, angles), map(xp.sin, angles)
+    entries = (
+        *(cy * cr + sy * sp * sr, sy * cp, cy * sr - sy * sp * cr),
+        *(cy * sp * sr - sy * cr, cy * cp, -sy * sr - cy * sp * cr),
+        *(-cp * sr, sp, cp * cr),
+    )
+    return xp.reshape(xp.stack(entries, axis=-1), (*yaw.shape, 3, 3)) + 0.0  # no minus zeros
 
 
 def rotation_angles(rotation: np.ndarray) -> tuple[float, float, float]:
