@@ -11,6 +11,7 @@ import platform
 import re
 import sys
 import tempfile
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
@@ -26,22 +27,25 @@ from panokit.cli.demo import SAMPLE
 LIBRARIES = ("panokit", "opencv-python-headless", "torch", "pyequilib", "pytorch360convert", "py360convert")
 ROOM = 0.7 * os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 1e6  # megabytes
 METHOD = """\
-Each tool runs in a fresh process with its libraries imported, and gets new angles for each call. "Later calls" is their
-median, and ratios use it, or the first call of a tool so slow that it had no other. Peak memory is what a call added to its
-process, output included, and for a command all of it.
+Each tool runs in a fresh process with its libraries imported, and gets new angles for each call. "Later
+calls" is their median, and ratios use it. Where a tool was so slow that it had one call, they compare first
+calls. Peak memory is what a call added to its process, output included, and for a command all of it.
 
-- equilib and pytorch360convert are handed float32 tensors. For `rotate`, ffmpeg is a whole process that reads raw planes (of
-  16 bits in place of floats) and writes nothing. The ready table is `cv2.remap` with float32 maps made beforehand.
-- Views are 90° wide; they and cube maps are uint8 and linear. py360convert repeats its angles, so its later calls come from
-  its cache. Only panokit anti-aliases the smaller view.
-- `level` includes its estimate. ffmpeg (cubic) is handed the angles. Hugin is `linefind`, `autooptimiser` and `nona`.
+- equilib and pytorch360convert are handed float32 tensors. For `rotate`, ffmpeg is a whole process that reads
+  raw planes (16 bits in place of floats) and writes nothing. The ready table is `cv2.remap` with float32 maps
+  made beforehand.
+- Views are 90° wide; they and cube maps are uint8 and linear. py360convert repeats its angles, so its later
+  calls come from its cache. Only panokit anti-aliases the smaller view.
+- `level` includes its estimate. ffmpeg (cubic) is handed the angles. Hugin is `linefind`, `autooptimiser` and
+  `nona`.
 - `night` is the whole `restyle` call, and `pano-i2i` one pass of that preset's network in PyTorch.
 """
 
 
 def measure(case: Case, timer: Timer, appetites: dict[tuple[str, str], float]) -> Timings:
-    """`appetites` has each tool's megabytes a pixel in the last case of a kind, so none exhausts the memory."""
+    """`appetites` has each tool's megabytes a pixel in the last case of a kind, to foresee a lack of memory."""
     timings: Timings = {}
+    timer = replace(timer, least_calls=max(timer.least_calls, case.least_calls))
     for who, prepare in case.contenders.items():
         if (needed := appetites.get((case.kind, who), 0) * case.pixels) > ROOM and case.pixels > 2**24:
             timings[who] = f"would need {needed / 1000:.0f} GB"
@@ -63,7 +67,8 @@ def heading(options: argparse.Namespace) -> str:
         ["python benchmarks/speed PICTURE", *["--quick"] * options.quick, *["--cpu-time"] * options.cpu_time]
     )
     return (
-        f"# Speed\n\nWritten by `{command}` on {cv2.getNumThreads()} cores ({model[1] if model else platform.machine()}), "
+        f"# Speed\n\nWritten by `{command}` on {cv2.getNumThreads()} cores "
+        f"({model[1] if model else platform.machine()}), "
         f"from a {width}x{height} photo resized to each width.\n"
         f"Versions: {', '.join(f'{name} {version(name)}' for name in LIBRARIES)}.\n\n{METHOD}"
     )

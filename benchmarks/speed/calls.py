@@ -72,7 +72,7 @@ def from_cubemap(who: str, file: Path) -> Call:
 
 
 def network(who: str, file: Path) -> Call:
-    """The shipped style through the whole verb, and the paper's network alone, whose time needs no training."""
+    """The shipped style through the whole verb, or the paper's network alone, untrained."""
     pixels = np.load(file)
     if who == OURS:
         return lambda *_: panokit.restyle(pixels, "night")

@@ -28,7 +28,7 @@ class Goal(NamedTuple):
     rivals: tuple[str, ...]
     ratio: float
     ours: str = OURS
-    time: Literal["seconds", "cold"] = "seconds"
+    time: Literal["cold", "warm"] = "warm"
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,7 @@ class Case:
     goals: tuple[Goal, ...] = ()
     pixels: int = 0  # by which memory grows from one case of a `kind` to the next
     kind: str = ""
+    least_calls: int = 1
     megabytes: tuple[float, float] | None = None  # of the output, and the most that we may need beyond it
 
 
@@ -55,7 +56,7 @@ def rotations(pictures: Pictures, quick: bool) -> Iterator[Case]:
         if (size, dtype) == ("8K", "uint8"):
             goals = Goal("the fastest peer", peers, 20), Goal("a ready table", (TABLE,), 1 / 1.15)
             memory = 3 * pixels * np.dtype(dtype).itemsize / 1e6, 150
-        yield Case(f"rotate {size} {dtype} {kernel}", contenders, goals, pixels, f"rotate {kernel}", memory)
+        yield Case(f"rotate {size} {dtype} {kernel}", contenders, goals, pixels, f"rotate {kernel}", megabytes=memory)
 
 
 def projections(pictures: Pictures, quick: bool) -> Iterator[Case]:
@@ -72,7 +73,7 @@ def projections(pictures: Pictures, quick: bool) -> Iterator[Case]:
         }
         for name, work in works.items():
             contenders = {who: partial(work, who, file) for who in (OURS, PY360)}
-            yield Case(name, contenders, goals, 8 * side**2, name.split()[0])
+            yield Case(name, contenders, goals, 8 * side**2, name.split()[0], least_calls=2)
 
 
 def tensors(pictures: Pictures, quick: bool) -> Iterator[Case]:

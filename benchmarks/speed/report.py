@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from calls import OURS
-from cases import Case
+from cases import Case, Goal
 from matplotlib.figure import Figure
 from timing import Timing
 
@@ -26,14 +26,15 @@ def ratios(results: Results) -> Iterator[Ratio]:
     for case, timings in results:
         times = {who: timing for who, timing in timings.items() if isinstance(timing, Timing)}
         for goal in case.goals:
-            rivals = {who: getattr(times[who], goal.time) for who in goal.rivals if who in times}
-            if not rivals or goal.ours not in times:
+            ours = times.get(goal.ours)
+            rivals = {who: _lead(ours, times[who], goal) for who in goal.rivals if ours and who in times}
+            if not rivals:
                 yield Ratio(case.name, goal.name, None, goal.ratio)
                 continue
             best = min(rivals, key=rivals.__getitem__)
             missing = "".join(f"; without {who}" for who in goal.rivals if who not in rivals)
             against = f"{goal.name} ({best}{missing})" if len(goal.rivals) > 1 else goal.name
-            yield Ratio(case.name, against, rivals[best] / getattr(times[goal.ours], goal.time), goal.ratio)
+            yield Ratio(case.name, against, rivals[best], goal.ratio)
 
 
 def tables(results: Results) -> str:
@@ -42,7 +43,7 @@ def tables(results: Results) -> str:
             case,
             against,
             "not measured" if value is None else f"{value:.2f}x",
-            f"{goal:.2g}x",
+            f"{round(goal, 2):g}x",
             _met(value, goal),
         ]
         for case, against, value, goal in ratios(results)
@@ -86,6 +87,13 @@ def save_chart(results: Results, path: Path) -> None:
     axes.axvline(1, color="grey", linewidth=0.8)
     axes.legend(loc="lower right")
     figure.savefig(path, dpi=100)
+
+
+def _lead(ours: Timing, theirs: Timing, goal: Goal) -> float:
+    """First calls are only compared with first calls."""
+    if goal.time == "warm" and ours.warm and theirs.warm:
+        return theirs.warm / ours.warm
+    return theirs.cold / ours.cold
 
 
 def _met(value: float | None, goal: float) -> str:

@@ -37,10 +37,6 @@ class Timing(NamedTuple):
     cores: float  # CPU time over wall time
     megabytes: float  # the peak, above what the process held before; for a command, all of it
 
-    @property
-    def seconds(self) -> float:
-        return self.cold if self.warm is None else self.warm
-
 
 Call = Callable[[float, float, float], object]  # takes yaw, pitch and roll; a command returns its Cost
 

@@ -243,3 +243,15 @@ def test_a_gain_map_lasts_as_long_as_the_pixels(stored, tmp_path):
     for path, metadata in ((target, levelled), (tmp_path / "out.png", photo.metadata)):
         write(path, Photo(photo.pixels, metadata))
         assert not any(part in path.read_bytes() for part in (b"MPF\0", b"hdrgm:", gain_map))
+
+
+@pytest.mark.parametrize("subsampling", ["444", "422", "420", "440", "411", "grey"])
+def test_a_jpeg_coded_in_bands_has_the_same_pixels(tmp_path, monkeypatch, panoramas, subsampling):
+    pixels = panoramas["city"][:333, :205]
+    tags = Metadata(subsampling=None if subsampling == "grey" else subsampling)
+    photo = Photo(pixels[..., 0] if subsampling == "grey" else pixels, tags)
+    write(tmp_path / "whole.jpg", photo)
+    monkeypatch.setattr("panokit.media.jpeg._BAND_PIXELS", 8000)
+    write(tmp_path / "bands.jpg", photo)
+    assert b"\xff\xd7" in (tmp_path / "bands.jpg").read_bytes()
+    assert np.array_equal(read(tmp_path / "bands.jpg").pixels, read(tmp_path / "whole.jpg").pixels)

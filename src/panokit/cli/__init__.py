@@ -1,5 +1,7 @@
 """The command line: parse, call, show. Commands import what they need when they run, so it starts fast."""
 
+import atexit
+import gc
 import os
 import sys
 from typing import Annotated
@@ -52,6 +54,10 @@ def main(arguments: list[str] | None = None) -> None:
     """Exits with 0 when done, 1 when some file failed, and 2 on wrong usage."""
     # Files and bands already keep every core busy, and idle OpenBLAS threads spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if arguments is None:  # the process is ours
+        # Imports make many objects that stay. Searching them for cycles, then and at exit, is wasted.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="panokit")
     except PanokitError as error:

@@ -3,6 +3,7 @@
 import errno
 from collections import Counter
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -16,8 +17,19 @@ from panokit.batch.plan import Plan, check_not_inputs
 from panokit.batch.report import check_report, writing_report
 from panokit.batch.sources import find_sources
 from panokit.cli.console import printable, progress_bar, say
+from panokit.models.info import Purpose
+from panokit.models.model import load_model, shipped_models
 
 Show = Callable[[Outcome], None]
+
+
+def open_model(name: str, purpose: Purpose) -> None:
+    """A user's model is checked before any work. A shipped one loads while the first picture is decoded."""
+    if name in shipped_models(purpose):
+        # If it fails, each file's own attempt says why.
+        ThreadPoolExecutor(1).submit(load_model, name, purpose)
+    else:
+        load_model(name, purpose)
 
 
 def convert(

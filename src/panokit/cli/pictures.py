@@ -33,10 +33,9 @@ def tilt(
 ) -> None:
     """Estimate each panorama's pitch and roll, in degrees."""
     from panokit.batch.operations import EstimateTilt
-    from panokit.cli.batches import estimate
-    from panokit.models.model import load_model
+    from panokit.cli.batches import estimate, open_model
 
-    load_model(model, "leveller")
+    open_model(model, "leveller")
     estimate(EstimateTilt(model), inputs, report, overwrite, as_json, jobs)
 
 
@@ -61,15 +60,14 @@ def level(
     """Make the horizon level. A picture whose tilt is in doubt is copied unchanged."""
     from panokit.batch.operations import Level
     from panokit.batch.plan import plan_batch
-    from panokit.cli.batches import convert
-    from panokit.models.model import load_model
+    from panokit.cli.batches import convert, open_model
     from panokit.upright.tilt import Tilt
 
     known = None if pitch is None and roll is None else Tilt(pitch or 0.0, roll or 0.0)
     if known and from_tags:
         raise BadParameter("--from-tags can't be used with --pitch or --roll")
     if not (known or from_tags):
-        load_model(model, "leveller")
+        open_model(model, "leveller")
     operation = Level(model, known, from_tags, tags_only, force, interpolation, quality)
     convert(plan_batch(operation, inputs, output), companions, report, resume, overwrite, as_json, jobs)
 

@@ -16,6 +16,7 @@ from panokit.media.format import TAGS, PictureFile
 from panokit.media.jpeg_segments import APP0, QUANTISATION, SCAN, Segment, joined, split
 from panokit.media.metadata import Metadata
 from panokit.media.photo import Photo
+from panokit.sphere.bands import in_bands
 from panokit.sphere.pixels import colour_channels
 
 DEFAULT_QUALITY = 95
@@ -23,6 +24,9 @@ DEFAULT_SUBSAMPLING = "444"
 
 _FRAMES = {*range(0xC0, 0xD0)} - {0xC4, 0xC8, 0xCC}
 _SEQUENTIAL, _PROGRESSIVE = (0xC0, 0xC1), 0xC2
+_RESTART_INTERVAL, _FIRST_RESTART = 0xDD, 0xD0
+_BAND_PIXELS = 1 << 21  # a restart interval holds at most 65,535 blocks of 64
+_TALLEST_UNIT = 16  # rows that are coded together
 _SUBSAMPLINGS = {(1, 1): "444", (2, 1): "422", (2, 2): "420", (1, 2): "440", (4, 1): "411"}
 _LEFTOVER = re.compile(r"(\d+) extraneous bytes before marker 0x(\w\w)")
 _HARMLESS_LEFTOVER = 16  # bytes
@@ -81,9 +85,9 @@ class Jpeg(PictureFile):
     @staticmethod
     def encode(photo: Photo) -> bytes:
         pixels, metadata = np.atleast_3d(photo.pixels), photo.metadata
-        data = compressed(as_uint8(pixels), metadata.quality or DEFAULT_QUALITY, metadata.subsampling)
+        image = _coded_in_bands(as_uint8(pixels), metadata.quality or DEFAULT_QUALITY, metadata.subsampling)
         # A file starts with JFIF or with EXIF.
-        return jpeg_tags.tagged(_image_segments(split(data)[0]), metadata, needs_jfif=not metadata.exif)
+        return jpeg_tags.tagged(image, metadata, needs_jfif=not metadata.exif)
 
     def _clean_stream(self) -> bytes:
         """The image data without the harmless quirks that libjpeg warns of, so a warning means damage."""
@@ -107,6 +111,29 @@ def compressed(pixels: np.ndarray, quality: int, subsampling: str | None) -> byt
     )
 
 
+def _coded_in_bands(pixels: np.ndarray, quality: int, subsampling: str | None) -> list[Segment]:
+    """Bands are coded on every core with the same tables, and joined as the restart intervals of one scan."""
+    height, width = pixels.shape[:2]
+    rows = _BAND_PIXELS // width // _TALLEST_UNIT * _TALLEST_UNIT
+    bands: dict[int, list[Segment]] = {}
+
+    def code(band: slice) -> None:
+        bands[band.start // rows] = _image_segments(split(compressed(pixels[band], quality, subsampling))[0])
+
+    in_bands(code, height, rows)
+    if len(bands) == 1:
+        return bands[0]
+    *headers, scan = bands[0]
+    at, frame = next((at, header) for at, header in enumerate(headers) if header.marker in _FRAMES)
+    headers[at] = frame._replace(payload=frame.payload[:1] + height.to_bytes(2) + frame.payload[3:])
+    unit_width, unit_height = (8 * factor for factor in divmod(frame.payload[7], 16))
+    interval = Segment(_RESTART_INTERVAL, (-(-width // unit_width) * rows // unit_height).to_bytes(2))
+    parts = [scan.coded]
+    for number in range(1, len(bands)):
+        parts += [bytes([0xFF, _FIRST_RESTART + (number - 1) % 8]), bands[number][-1].coded]
+    return [*headers, interval, scan._replace(coded=b"".join(parts))]
+
+
 def _image_segments(segments: list[Segment]) -> list[Segment]:
     return [segment for segment in segments if not jpeg_tags.is_tag(segment)]
 
@@ -121,7 +148,7 @@ def _is_padding(warning: str, stream: bytes) -> bool:
     if leftover is None:
         return False
     count, marker = int(leftover[1]), int(leftover[2], 16)
-    is_restart = 0xD0 <= marker <= 0xD7
+    is_restart = marker - _FIRST_RESTART in range(8)
     return (count <= _HARMLESS_LEFTOVER and not is_restart) or bytes(count) + bytes([0xFF, marker]) in stream
 
 

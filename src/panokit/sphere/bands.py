@@ -9,6 +9,10 @@ import numpy as np
 
 _BAND_PIXELS = 1 << 17
 
+# glibc hands freed memory back to the system until it has seen a large block freed. Until then, every band's
+# temporary arrays would be paged in anew, which takes longer than the work on them.
+np.empty(1 << 24, np.uint8)
+
 
 def band_rows(pixels: np.ndarray) -> int:
     """Few enough that float copies of a band stay in the processor's cache."""

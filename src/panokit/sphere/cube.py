@@ -10,7 +10,7 @@ from panokit.errors import PanokitError
 from panokit.sphere.arrays import Array
 from panokit.sphere.maps import KERNEL_REACH, TileMap
 from panokit.sphere.projections import cube_positions, panorama_rays, pinhole_rays
-from panokit.sphere.resample import fill_tiles, samples_for
+from panokit.sphere.resample import fill_tiles, remembered_maps, samples_for
 from panokit.sphere.rotations import rotation_matrix
 from panokit.sphere.sampler import Interpolation, Sampler
 
@@ -107,7 +107,9 @@ def panorama_of(faces: Sequence[np.ndarray], width: int, interpolation: Interpol
         for face in np.unique(which):
             _read_where(which == face, sample, source, positions, target)
 
-    fill_tiles(result, locate, _NO_PERIOD, read, samples_for(4 * side / width, interpolation))
+    samples = samples_for(4 * side / width, interpolation)
+    (maps,) = remembered_maps((side, width, samples), width * height * samples**2)
+    fill_tiles(result, locate, _NO_PERIOD, read, samples, maps)
     return result.reshape(height, width, *faces[0].shape[2:])
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from panokit.sphere.layout import Layout
 from panokit.sphere.projections import pinhole_rays
-from panokit.sphere.resample import HARMLESS_SHRINK, resample, samples_for
+from panokit.sphere.resample import HARMLESS_SHRINK, remembered_maps, resample, samples_for
 from panokit.sphere.sampler import Interpolation, Sampler, opencv_takes
 
 
@@ -36,8 +36,11 @@ def fill_views(
         eye = np.atleast_3d(cv2.resize(eye, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
         shrink /= 2
     rays, sample = partial(pinhole_rays, width=width, height=height, fov=fov), Sampler(eye, interpolation)
-    for view, pose in zip(views, poses, strict=True):
-        resample(eye, rays, (width, height), pose, sample, crop, view, samples_for(shrink, interpolation))
+    samples = samples_for(shrink, interpolation)
+    geometry = np.array(poses).tobytes(), float(fov), width, height, samples, eye.shape[:2], crop
+    remembered = remembered_maps(geometry, width * height * samples**2, len(views))
+    for view, pose, maps in zip(views, poses, remembered, strict=True):
+        resample(eye, rays, (width, height), pose, sample, crop, view, samples, maps)
 
 
 def _halves(eye: np.ndarray) -> bool:

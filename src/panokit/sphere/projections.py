@@ -49,9 +49,13 @@ def cube_positions(directions: Array, side: int) -> tuple[Array, Array, Array]:
 
 def panorama_directions(width: int, height: int) -> np.ndarray:
     """The (height, width, 3) directions of every pixel of an equirectangular picture."""
-    return panorama_rays(np.arange(width), np.arange(height)[:, None], width, height)
+    return np.ascontiguousarray(panorama_rays(np.arange(width), np.arange(height)[:, None], width, height))
 
 
 def _vectors(x: Array, y: Array, z: Array) -> Array:
     xp = namespace(x)
+    if xp is np:  # each axis is contiguous, which arithmetic is several times faster with
+        planes = np.empty((3, *np.broadcast(x, y, z).shape), np.result_type(x, y, z))
+        planes[0], planes[1], planes[2] = x, y, z
+        return planes.transpose(*range(1, planes.ndim), 0)
     return xp.stack(xp.broadcast_arrays(x, y, z), axis=-1)

@@ -1,8 +1,8 @@
 """The resampler for NumPy arrays: any projection of a panorama, tile by tile."""
 
 import math
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Hashable, Iterable
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -15,11 +15,14 @@ from panokit.sphere.sampler import Sampler, average, check_interpolation
 from panokit.sphere.window import cropped_window, padded, window
 
 Rays = Callable[[np.ndarray, np.ndarray], np.ndarray]  # output columns and rows to directions
+Maps = dict[int, list[TileMap]]  # for each band, by its first row
 
 HARMLESS_SHRINK = 1.3  # source pixels to a sample; a cube face of a quarter of the width has 1.27
 _MOST_SAMPLES = 16  # along a pixel's side
+_REMEMBERED_SAMPLES = 2_200_000  # 8 bytes each; for more, the maps are a small part of the work
 _TILE = 256  # a tile's map, source and result stay in the processor's cache
 _FEW_PIXELS = 160_000  # up to here, planning tiles takes longer than locating every pixel
+_CACHED_PIXELS = 16_384  # whose directions stay in the processor's cache
 _SMALL_SOURCE = 1100  # and up to this width float32 does that exactly enough
 
 
@@ -74,6 +77,7 @@ def resample(
     crop: Layout | None = None,
     out: np.ndarray | None = None,
     samples: int = 1,
+    maps: Maps | None = None,
 ) -> np.ndarray:
     """A (width, height) picture whose pixels show the panorama along `rotation @ rays`.
 
@@ -87,9 +91,9 @@ def resample(
     result = np.empty((height, width, channels), pixels.dtype) if out is None else np.atleast_3d(out)
 
     def locate(cols: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return panorama_positions(
-            rays(cols, rows) @ rotation.T.astype(cols.dtype), source_width, source_height
-        )
+        directions = rays(cols, rows)
+        turned = (rotation.astype(cols.dtype) @ directions.reshape(-1, 3).T).T.reshape(directions.shape)
+        return panorama_positions(turned, source_width, source_height)
 
     def read(tile: TileMap, target: np.ndarray) -> None:
         if crop is None:
@@ -102,19 +106,23 @@ def resample(
 
     if crop is None and samples == 1 and width * height <= _FEW_PIXELS and source_width <= _SMALL_SOURCE:
         cols, rows = (np.arange(count, dtype=np.float32) for count in size)
-        positions = np.stack(locate(cols, rows[:, None])) + KERNEL_REACH
+        positions, step = np.empty((2, height, width), np.float32), -(-_CACHED_PIXELS // width)
+        for top in range(0, height, step):
+            positions[0, top : top + step], positions[1, top : top + step] = locate(cols, rows[top : top + step, None])
+        positions += KERNEL_REACH
         sample(padded(source, KERNEL_REACH), positions, result)
     else:
-        fill_tiles(result, locate, source_width, read, samples)
+        fill_tiles(result, locate, source_width, read, samples, maps)
     return result.reshape(height, width, *pixels.shape[2:])
 
 
 def fill_tiles(
-    result: np.ndarray, locate: Locate, period: int, read: Callable[[TileMap, np.ndarray], None], samples: int
+    result: np.ndarray, locate: Locate, period: int, read: Callable[[TileMap, np.ndarray], None], samples: int, maps: Maps | None
 ) -> None:
     """Have `read` fill each tile of an (H, W, C) result, from a source whose columns repeat with `period`.
 
-    A pixel is the mean of `samples` x `samples`, which is a power of two.
+    A pixel is the mean of `samples` x `samples`, which is a power of two. `maps` has, or is given, the
+    maps of this geometry.
     """
     side = _TILE // samples
     lefts = np.arange(0, result.shape[1], side)
@@ -124,7 +132,10 @@ def fill_tiles(
 
     def fill(band: slice) -> None:
         corners = np.stack([lefts, np.full_like(lefts, band.start)], 1) * samples
-        for left, tile in zip(lefts, tile_maps(locate_samples, period, corners, _TILE), strict=True):
+        tiles: Iterable[TileMap] = tile_maps(locate_samples, period, corners, _TILE)
+        if maps is not None:
+            tiles = maps[band.start] = maps.get(band.start) or list(tiles)
+        for left, tile in zip(lefts, tiles, strict=True):
             target = result[band, left : left + side]
             height, width, channels = target.shape
             tile = TileMap(tile.bounds, tile.positions[:, : height * samples, : width * samples])
@@ -135,6 +146,16 @@ def fill_tiles(
                 average(finer, target)
 
     in_bands(fill, len(result), side)
+
+
+def remembered_maps(geometry: Hashable, samples: int, pictures: int = 1) -> list[Maps | None]:
+    """For each picture, where to keep its maps, if they are few. The last two geometries are kept."""
+    return _maps_of(geometry, pictures) if samples * pictures <= _REMEMBERED_SAMPLES else [None] * pictures
+
+
+@lru_cache(maxsize=2)
+def _maps_of(geometry: Hashable, pictures: int) -> list[Maps | None]:
+    return [{} for _ in range(pictures)]
 
 
 def samples_for(shrink: float, interpolation: Interpolation) -> int:

@@ -87,6 +87,12 @@ def _soften_glare(source: np.ndarray, positions: np.ndarray, target: np.ndarray,
     np.copyto(target, gentle, where=harsh[..., None] > 0)
 
 
+def _is_faster_with_alpha(source: np.ndarray, target: np.ndarray, interpolation: Interpolation) -> bool:
+    """Some of OpenCV's kernels gain more from a fourth channel than two conversions cost."""
+    gains = interpolation == "linear" or (interpolation == "nearest" and source.dtype == np.uint8)
+    return gains and source.shape[2] == 3 and source.size <= 3 * target.size
+
+
 def _sample(
     source: np.ndarray,
     positions: np.ndarray,
@@ -97,8 +103,7 @@ def _sample(
     cols, rows = positions
     kernel = _KERNELS[interpolation]
     if opencv_takes(target):
-        if interpolation == "linear" and source.shape[2] == 3 and source.size <= 3 * target.size:
-            # OpenCV's linear kernel is so much faster for four channels that it pays for two conversions.
+        if _is_faster_with_alpha(source, target, interpolation):
             four = cv2.cvtColor(source, cv2.COLOR_RGB2RGBA)
             four = cv2.remap(four, cols, rows, kernel, borderMode=cv2.BORDER_REPLICATE)
             cv2.cvtColor(four, cv2.COLOR_RGBA2RGB, dst=target)
