@@ -43,7 +43,7 @@ calls. Peak memory is what a call added to its process, output included, and for
 
 
 def measure(case: Case, timer: Timer, appetites: dict[tuple[str, str], float]) -> Timings:
-    """`appetites` has each tool's megabytes a pixel in the last case of a kind, to foresee a lack of memory."""
+    """`appetites` has each tool's megabytes a pixel in the last case of a kind, to foresee too much."""
     timings: Timings = {}
     timer = replace(timer, least_calls=max(timer.least_calls, case.least_calls))
     for who, prepare in case.contenders.items():

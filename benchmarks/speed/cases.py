@@ -56,7 +56,9 @@ def rotations(pictures: Pictures, quick: bool) -> Iterator[Case]:
         if (size, dtype) == ("8K", "uint8"):
             goals = Goal("the fastest peer", peers, 20), Goal("a ready table", (TABLE,), 1 / 1.15)
             memory = 3 * pixels * np.dtype(dtype).itemsize / 1e6, 150
-        yield Case(f"rotate {size} {dtype} {kernel}", contenders, goals, pixels, f"rotate {kernel}", megabytes=memory)
+        yield Case(
+            f"rotate {size} {dtype} {kernel}", contenders, goals, pixels, f"rotate {kernel}", megabytes=memory
+        )
 
 
 def projections(pictures: Pictures, quick: bool) -> Iterator[Case]:

@@ -108,7 +108,9 @@ def resample(
         cols, rows = (np.arange(count, dtype=np.float32) for count in size)
         positions, step = np.empty((2, height, width), np.float32), -(-_CACHED_PIXELS // width)
         for top in range(0, height, step):
-            positions[0, top : top + step], positions[1, top : top + step] = locate(cols, rows[top : top + step, None])
+            positions[0, top : top + step], positions[1, top : top + step] = locate(
+                cols, rows[top : top + step, None]
+            )
         positions += KERNEL_REACH
         sample(padded(source, KERNEL_REACH), positions, result)
     else:
@@ -117,7 +119,12 @@ def resample(
 
 
 def fill_tiles(
-    result: np.ndarray, locate: Locate, period: int, read: Callable[[TileMap, np.ndarray], None], samples: int, maps: Maps | None
+    result: np.ndarray,
+    locate: Locate,
+    period: int,
+    read: Callable[[TileMap, np.ndarray], None],
+    samples: int,
+    maps: Maps | None,
 ) -> None:
     """Have `read` fill each tile of an (H, W, C) result, from a source whose columns repeat with `period`.
 
