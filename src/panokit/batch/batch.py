@@ -23,7 +23,12 @@ class Batch:
     overwrite: bool = False
     skipped: int = 0  # jobs that an earlier run finished
 
-    def run(self, done: Callable[[Outcome], None], workers: int | None = None) -> None:
+    def run(
+        self,
+        done: Callable[[Outcome], None],
+        workers: int | None = None,
+        partly: Callable[[float], None] = lambda share: None,
+    ) -> None:
         plan, report = self.plan, self.report
         plan.check(*[report] if report else [])
         with ExitStack() as stack:
@@ -47,7 +52,7 @@ class Batch:
                 for show in shows:
                     show(outcome)
 
-            runner.run(self._works(ledger, started), finish, workers)
+            runner.run(self._works(ledger, started), finish, workers, partly)
             for path in leftovers:
                 with suppress(OSError):
                     shutil.rmtree(path) if path.is_dir() else path.unlink()

@@ -10,7 +10,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from panokit.batch.outcome import ROTATE_KEYS
+from panokit.batch.frame_lines import ROTATE_KEYS
 from panokit.batch.tables import Row, number, plain_number
 from panokit.errors import PanokitError
 
@@ -22,6 +22,7 @@ _FORMULA_AFTER_SEMICOLON = re.compile(r";(?=[\s\"]*[-+=@])")
 COLUMNS = (
     *("file", "status", "pitch", "roll", "uncertainty", *ROTATE_KEYS, "output", "error", "dropped"),
     *("companions", "tags_only", "interpolation", "up", "rotation", "recorded"),
+    *("frame", "time", "shot", "frames", "checksum"),
 )
 
 

@@ -11,6 +11,7 @@ from panokit.batch.names import Names, folded
 from panokit.batch.plan import Plan, names_a_picture, sources_outside
 from panokit.batch.sources import absolute
 from panokit.errors import PanokitError
+from panokit.video import is_video
 
 
 def with_companions(plan: Plan, wanted: Sequence[Path]) -> Plan:
@@ -20,7 +21,9 @@ def with_companions(plan: Plan, wanted: Sequence[Path]) -> Plan:
     found = {given: list(_files(given, plan)) for given in wanted}
     taken = {absolute(file) for files in found.values() for file, _, _ in files}
     jobs = [job for job in plan.jobs if absolute(job.source) not in taken]
-    names = Names((job.source, job) for job in jobs)
+    if all(is_video(job.source) for job in jobs) and jobs:
+        raise PanokitError("a video takes no companions; turn another video like it with `panokit apply`")
+    names = Names((job.source, job) for job in jobs if not is_video(job.source))
     attached: defaultdict[Path, dict[Path, Pair]] = defaultdict(dict)
     remarks = list(plan.remarks)
     for given, files in found.items():
@@ -47,7 +50,8 @@ def _files(given: Path, plan: Plan) -> Iterator[tuple[Path, Path, Path]]:
     if given.exists():
         folder = absolute(given).name if given.is_dir() else ""
         for file, name in sources_outside([given], plan.output):
-            yield file, name, plan.output / folder / name
+            if not is_video(file):
+                yield file, name, plan.output / folder / name
     elif given.name.count("*") == 1 and len(given.parts) == 1:
         pattern = re.compile("(.+)".join(map(re.escape, folded(given).split("*"))), re.DOTALL)
         for job in plan.jobs:

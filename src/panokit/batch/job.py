@@ -4,13 +4,16 @@ import filecmp
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal, NamedTuple
 
 from panokit.batch.operations import Companion
 from panokit.batch.outcome import Outcome
+from panokit.batch.videos import convert_video
 from panokit.errors import PanokitError
+from panokit.video import is_video
 
 Operation = Callable[[Path, Path], Outcome]
 # What to do about an output that exists. "verify" makes it again, and accepts it if the bytes are the same.
@@ -37,7 +40,8 @@ class Job:
     def __call__(self, existing: Existing = "refuse") -> Outcome:
         check_free(self.pairs, existing)
         produce = _verified if existing == "verify" else _made
-        outcome = produce(self.operation, self.source, self.target)
+        operation = partial(convert_video, self.operation) if is_video(self.source) else self.operation
+        outcome = produce(operation, self.source, self.target)
         dropped = outcome.dropped
         for pair in self.companions:
             assert outcome.turn

@@ -14,6 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from panokit.batch.frame_lines import FrameLines
 from panokit.batch.job import Job, Operation
 from panokit.batch.lines import outcome_of
 from panokit.batch.outcome import Outcome
@@ -50,7 +51,10 @@ class Ledger:
 
     def finished(self, job: Job, premises: str) -> Outcome | None:
         row = self._query("SELECT state, line FROM done WHERE key = ?", _digest(job.target.absolute()))
-        return outcome_of(json.loads(row[1])) if row and row[0] == _state(job, premises) else None
+        if not row or row[0] != _state(job, premises):
+            return None
+        line, *frames = map(json.loads, row[1].split("\n"))
+        return outcome_of(line, FrameLines(frames) if frames else None)
 
     def note(self, job: Job, premises: str, outcome: Outcome) -> None:
         self._put(_digest(job.target.absolute()), _state(job, premises), outcome.to_json())

@@ -12,7 +12,8 @@ from typing import Any, get_args
 
 import numpy as np
 
-from panokit.batch.outcome import ROTATE_KEYS, Outcome, Status
+from panokit.batch.frame_lines import ROTATE_KEYS, FrameLines
+from panokit.batch.outcome import Outcome, Status
 from panokit.batch.tables import Row, file_name, number
 from panokit.errors import PanokitError
 from panokit.sphere.resample import Interpolation
@@ -23,7 +24,7 @@ from panokit.upright.tilt import Tilt
 _SAME = 1e-6  # between unit vectors; other programs keep fewer digits
 
 
-def outcome_of(line: Row) -> Outcome:
+def outcome_of(line: Row, frames: FrameLines | None = None) -> Outcome:
     if "yaw" in line:
         raise PanokitError("a tilt has no yaw; to turn the heading, call it rotate_yaw")
     if "status" not in line and not file_name(line).suffix:
@@ -39,6 +40,15 @@ def outcome_of(line: Row) -> Outcome:
         dropped=_texts(line, "dropped"),
         error=str(line["error"]) if "error" in line else None,
     )
+    if frames:
+        if found.tilt or line.keys() & ROTATE_KEYS:
+            raise PanokitError(
+                "both the video and its frames have angles; clear its own, or delete their lines"
+            )
+        track = frames.track(line)
+        status: Status = "unsure" if found.status == "unsure" else "ok"
+        edited = line.get("checksum", track.checksum) != track.checksum
+        return replace(found, status=status, track=track, error=None, edited=edited)
     yaw, pitch, roll = (number(line, key) if key in line else 0.0 for key in ROTATE_KEYS)
     rotate = Turn(None, yaw, pitch, roll)
     up, rotation = _array(line, "up", (3,)), _array(line, "rotation", (3, 3))

@@ -46,13 +46,15 @@ class Level:
     force: bool = False
     interpolation: Interpolation = "cubic"
     quality: int | None = None
+    smooth_heading: float = 0  # seconds, for video
+    estimate: Tilt | None = None  # made already, along with the rest of a sequence
 
     def __call__(self, source: Path, target: Path) -> Outcome:
         photo = None
         tilt = correction = _tagged(source) if self.from_tags else self.tilt
         if tilt is None:
             photo = read_panorama(source)
-            tilt = verbs.estimate_tilt(photo, model=self.model)
+            tilt = self.estimate or verbs.estimate_tilt(photo, model=self.model)
             correction = tilt.correction(self.force)
         turn = Turn(None if self.tags_only else correction)
         status: Status = "ok" if correction else "unsure"

@@ -1,16 +1,18 @@
 """What became of one file, and its line in a report."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from panokit.batch.frame_lines import ROTATE_KEYS, frame_lines
 from panokit.sphere.resample import Interpolation
+from panokit.steady.track import Track
 from panokit.turns import Turn
 from panokit.upright.tilt import Tilt
 
 Status = Literal["ok", "unsure", "failed"]
-ROTATE_KEYS = ("rotate_yaw", "rotate_pitch", "rotate_roll")
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Outcome:
     dropped: tuple[str, ...] = ()  # parts of the file that pictured the old pixels
     error: str | None = None
     edited: bool = False  # read from a line whose turn is no longer the one that made `output`
+    track: Track | None = None  # in place of a tilt and turn, for a video whose frames each have their own
 
     def to_line(self) -> dict[str, Any]:
         line: dict[str, Any] = {"file": str(self.file), "status": self.status}
@@ -42,8 +45,16 @@ class Outcome:
             "companions": list(map(str, self.companions)),
             "dropped": list(self.dropped),
             "error": self.error,
+            "frames": self.track and self.track.length,
+            "checksum": self.track and self.track.checksum,
         }
         return line | {name: value for name, value in optional.items() if value}
 
+    def to_lines(self) -> Iterator[dict[str, Any]]:
+        """The file's line, and then any lines of its frames."""
+        yield self.to_line()
+        if self.track:
+            yield from frame_lines(self.track, str(self.file))
+
     def to_json(self) -> str:
-        return json.dumps(self.to_line())
+        return "\n".join(map(json.dumps, self.to_lines()))

@@ -6,11 +6,13 @@ from pathlib import Path
 
 from panokit.batch.job import Job, Operation
 from panokit.batch.names import folded
-from panokit.batch.sources import PICTURES, Source, find_sources, identity
+from panokit.batch.sources import MEDIA, Source, find_sources, identity
 from panokit.errors import PanokitError
 from panokit.media import SUFFIXES, write_bytes
+from panokit.video import VIDEO_SUFFIXES, is_video
 
 RESULTS_MARK = ".panokit-results"
+_OTHER_VIDEOS = (".avi", ".mpg", ".mxf", ".ts", ".wmv")
 
 
 @dataclass(frozen=True)
@@ -53,14 +55,17 @@ def plan_batch(operation: Operation, inputs: Sequence[Path], output: Path) -> Pl
 
 
 def names_a_picture(output: Path) -> bool:
-    return output.suffix.lower() in PICTURES and not output.is_dir()
+    return output.suffix.lower() in MEDIA and not output.is_dir()
 
 
 def target_of(name: Path, output: Path, one_file: bool) -> Path:
     """`output` is a file for one input file, and otherwise a folder that mirrors the inputs' names."""
-    if one_file and names_a_picture(output):
-        if output.suffix.lower() not in SUFFIXES:
-            raise PanokitError(f"{output}: can't write this format; use {', '.join(sorted(SUFFIXES))}")
+    is_meant_as_file = names_a_picture(output) or (
+        output.suffix.lower() in _OTHER_VIDEOS and not output.is_dir()
+    )
+    if one_file and is_meant_as_file:
+        if output.suffix.lower() not in (suffixes := VIDEO_SUFFIXES if is_video(name) else SUFFIXES):
+            raise PanokitError(f"{output}: can't write this format; use {', '.join(sorted(suffixes))}")
         return output
     if output.is_file() or names_a_picture(output):
         raise PanokitError(f"{output}: the output must be a folder, or for one input file a picture's name")

@@ -44,6 +44,8 @@ def moved_points(report: Path, points: Path, invert: bool = False) -> bytes:
         with table.at(count):
             row = row_of(record)
             line = line_for(row)
+            if line.track:
+                raise PanokitError(f"{line.file} has a turn for each frame, and points have no frames")
             if line.turn is None:
                 raise PanokitError(f"the report has no turn for {line.file} ({line.error})")
             moved: dict[str, float] = {}

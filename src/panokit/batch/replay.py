@@ -14,6 +14,7 @@ from panokit.batch.report import read_report
 from panokit.batch.sources import Source, absolute
 from panokit.errors import PanokitError
 from panokit.sphere.resample import Interpolation
+from panokit.video import is_video
 
 
 def located_lines(report: Path) -> list[Outcome]:
@@ -47,7 +48,9 @@ def plan_replay(
     def operation(line: Outcome, file: Path) -> Operation:
         own = absolute(file) == absolute(line.file)
         made = line.output is not None and absolute(file) == absolute(line.output)
-        if line.turn is None:
+        if line.track and not is_video(file):
+            return Refuse(f"it is named like {line.file}, a video with a turn for each frame")
+        if not (line.turn or line.track):
             return Refuse(f"the report has no turn for it ({line.error}); give its line a pitch and roll")
         if made and not invert:
             return Refuse("this is the report's output, and turned already; name its input, or use --invert")
@@ -57,8 +60,9 @@ def plan_replay(
             return Refuse(
                 "its line may have been edited since; apply the report anew, and invert those files"
             )
-        if own or made:
+        if own or made or is_video(file):
             return Apply(replace(line, interpolation=interpolation or line.interpolation), invert, quality)
+        assert line.turn
         picture, original = (line.output, line.file) if invert else (line.file, None)
         return Companion(line.turn, picture, original, interpolation, quality)
 

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
@@ -12,6 +13,7 @@ from pathlib import Path
 
 import cv2
 
+from panokit.batch import progress
 from panokit.batch.outcome import Outcome
 from panokit.errors import PanokitError
 
@@ -26,6 +28,8 @@ class Work:
     def attempt(self) -> Outcome:
         try:
             return self.do()
+        except CancelledError:
+            raise
         except Exception as error:
             if full := _full_disk(error):  # every other file would fail too
                 raise OSError(full, os.strerror(full)) from error
@@ -36,10 +40,25 @@ def reading(operation: Callable[[Path], Outcome], sources: Iterable[Path]) -> It
     return (Work(source, partial(operation, source)) for source in sources)
 
 
-def run(works: Iterable[Work], done: Callable[[Outcome], None], workers: int | None = None) -> None:
-    """Call `done` with each outcome, in the order given. A bounded amount of work is in flight."""
+def run(
+    works: Iterable[Work],
+    done: Callable[[Outcome], None],
+    workers: int | None = None,
+    partly: Callable[[float], None] = lambda share: None,
+) -> None:
+    """Call `done` with each outcome, in the order given. A bounded amount of work is in flight.
+
+    A long job tells `partly` what share of it is done, from its own thread.
+    """
+    ended = threading.Event()
+
+    def listen(share: float) -> None:
+        if ended.is_set():
+            raise CancelledError
+        partly(share)
+
     workers = workers or min(cv2.getNumThreads(), MAX_DEFAULT_WORKERS)
-    pool = ThreadPoolExecutor(workers)
+    pool = ThreadPoolExecutor(workers, initializer=lambda: progress.listener.set(listen))
     pending: deque[Future[Outcome]] = deque()
 
     def report_until(left: int) -> None:
@@ -54,6 +73,7 @@ def run(works: Iterable[Work], done: Callable[[Outcome], None], workers: int | N
         report_until(0)
     finally:
         # After Ctrl-C, a full disk or a closed pipe, every file that was finished is still passed on.
+        ended.set()
         pool.shutdown(cancel_futures=True)
         for future in pending:
             with suppress(CancelledError, OSError):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from panokit.errors import PanokitError
 from panokit.media import SUFFIXES, UNSTITCHED_SUFFIXES
+from panokit.video import VIDEO_SUFFIXES
 
 # With those that can't be read: in a folder they are reported as failures, not passed over.
 PICTURES = SUFFIXES | {
@@ -21,6 +22,7 @@ PICTURES = SUFFIXES | {
     ".bmp",
     ".gif",
 }
+MEDIA = PICTURES | VIDEO_SUFFIXES
 # Hidden on the systems that make them, and full of thumbnails and deleted pictures.
 _SYSTEM_FOLDERS = {
     "@eadir",
@@ -70,7 +72,7 @@ def find_sources(inputs: Sequence[Path]) -> list[Source]:
     for given in inputs:
         if given.is_dir():
             files = [
-                (file, file.relative_to(given)) for file in pictures_in(given, PICTURES | UNSTITCHED_SUFFIXES)
+                (file, file.relative_to(given)) for file in pictures_in(given, MEDIA | UNSTITCHED_SUFFIXES)
             ]
         else:
             files = [(given, Path(given.name))]

@@ -19,6 +19,7 @@ from panokit.errors import PanokitError
 from panokit.media import Photo, read, read_panorama, write
 from panokit.sphere.cube import FACES, ORDER, CubeLayout, faces_in
 from panokit.sphere.resample import Interpolation
+from panokit.video import is_video
 
 _FACE_NAMES = {word: face for face in FACES for word in (face, face[0])} | {"top": "up", "bottom": "down"}
 _FACE_ENDING = re.compile(rf"(?:(.*)[-_. ])?({'|'.join(_FACE_NAMES)})", re.IGNORECASE | re.DOTALL)
@@ -100,7 +101,10 @@ class _SixFaces(_Projection):
 
 
 def plan_projection(operation: View | Cubemap, inputs: Sequence[Path], output: Path) -> Plan:
+    if videos := [given for given in inputs if is_video(given) and not given.is_dir()]:
+        raise PanokitError(f"{videos[0]}: a video, and this command takes only pictures")
     plan = plan_batch(operation, inputs, output)
+    plan = replace(plan, jobs=[job for job in plan.jobs if not is_video(job.source)])
     jobs: list[Job] = []
     for job in plan.jobs:
         if isinstance(operation, Cubemap) and operation.layout == "faces":

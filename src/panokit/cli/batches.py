@@ -12,13 +12,18 @@ import typer
 from panokit.batch import runner
 from panokit.batch.batch import Batch
 from panokit.batch.companions import with_companions
+from panokit.batch.operations import EstimateTilt
 from panokit.batch.outcome import Outcome
 from panokit.batch.plan import Plan, check_not_inputs
 from panokit.batch.report import check_report, writing_report
+from panokit.batch.sequences import sequence_tilts, with_tilts
 from panokit.batch.sources import find_sources
+from panokit.batch.videos import estimate_video
 from panokit.cli.console import printable, progress_bar, say
 from panokit.models.info import Purpose
 from panokit.models.model import load_model, shipped_models
+from panokit.upright.tilt import Tilt
+from panokit.video import is_video
 
 Show = Callable[[Outcome], None]
 
@@ -40,14 +45,22 @@ def convert(
     overwrite: bool,
     as_json: bool,
     workers: int | None,
+    sequence_model: str | None = None,
 ) -> None:
-    batch = Batch(with_companions(plan, companions or ()), report, resume, overwrite)
+    """With a `sequence_model`, that leveller first estimates the photos' tilts together."""
+    plan = with_companions(plan, companions or ())
+    if sequence_model:
+        plan.check(*[report] if report else [])  # before the long first pass
+        if report:
+            check_report(report, overwrite or resume)
+        plan = with_tilts(plan, _sequence_tilts([job.source for job in plan.jobs], sequence_model, workers))
+    batch = Batch(plan, report, resume, overwrite)
     total = len(batch.plan.jobs)
     for remark in batch.plan.remarks:
         say(remark)
-    with _tallying(total, [show_json] if as_json else []) as done:
+    with _tallying(total, [show_json] if as_json else []) as (done, partly):
         try:
-            batch.run(done, workers)
+            batch.run(done, workers, partly)
         except KeyboardInterrupt:
             say("interrupted; run it again with --resume to go on")
             raise
@@ -61,26 +74,40 @@ def convert(
 
 
 def estimate(
-    operation: Callable[[Path], Outcome],
+    model: str,
     inputs: list[Path],
     report: Path | None,
     overwrite: bool,
     as_json: bool,
     workers: int | None,
+    sequence: bool = False,
 ) -> None:
     sources = [source.file for source in find_sources(inputs)]
+    if report:
+        check_not_inputs([report], sources)
+        check_report(report, overwrite)
+    tilts = _sequence_tilts(sources, model, workers) if sequence else {}
+
+    def operation(source: Path) -> Outcome:
+        if tilt := tilts.get(source):
+            return Outcome(source, "ok" if tilt.sure else "unsure", tilt)
+        return estimate_video(model, source) if is_video(source) else EstimateTilt(model)(source)
+
     shows: list[Show] = [show_json if as_json else show_tilt]
-    with _tallying(len(sources), shows) as done, ExitStack() as stack:
+    with _tallying(len(sources), shows) as (done, partly), ExitStack() as stack:
         if report:
-            check_not_inputs([report], sources)
-            check_report(report, overwrite)
             shows.append(stack.enter_context(writing_report(report)))
-        runner.run(runner.reading(operation, sources), done, workers)
+        runner.run(runner.reading(operation, sources), done, workers, partly)
+
+
+def _sequence_tilts(files: list[Path], model: str, workers: int | None) -> dict[Path, Tilt]:
+    with progress_bar("Estimating", len(files)) as advance:
+        return sequence_tilts(files, model, advance, workers)
 
 
 @contextmanager
-def _tallying(total: int, shows: list[Show]) -> Iterator[Show]:
-    """Yields a function that shows an outcome. Ends with a summary, even when it is cut short."""
+def _tallying(total: int, shows: list[Show]) -> Iterator[tuple[Show, Callable[[float], None]]]:
+    """Yields functions that show an outcome and a share of the next. Always ends with a summary."""
     counts: Counter[str] = Counter()
     try:
         with progress_bar("Working", total) as advance:
@@ -91,7 +118,7 @@ def _tallying(total: int, shows: list[Show]) -> Iterator[Show]:
                     show(outcome)
                 advance(counts.total())
 
-            yield done
+            yield done, lambda share: advance(counts.total() + share)
     finally:
         if total > 1 and counts:
             left = f", {total - counts.total()} left" if counts.total() < total else ""
@@ -108,6 +135,11 @@ def show_tilt(outcome: Outcome) -> None:
     if tilt := outcome.tilt:
         angles = f"pitch {tilt.pitch:z.2f}, roll {tilt.roll:z.2f}, uncertainty {tilt.uncertainty:.2f}"
         print(printable(f"{outcome.file}: {angles}{'' if tilt.sure else ' (unsure)'}"), flush=True)
+    elif track := outcome.track:
+        (low_pitch, low_roll), (pitch, roll) = track.tilts.min(0), track.tilts.max(0)
+        angles = f"pitch {low_pitch:z.2f} to {pitch:z.2f}, roll {low_roll:z.2f} to {roll:z.2f}"
+        doubt = " (unsure)" if outcome.status == "unsure" else ""
+        print(printable(f"{outcome.file}: {track.length} frames, {angles}{doubt}"), flush=True)
 
 
 def _remark(outcome: Outcome) -> None:
@@ -116,5 +148,8 @@ def _remark(outcome: Outcome) -> None:
     if outcome.status == "unsure" and outcome.output and (tilt := outcome.tilt):
         doubt = f"a tilt of {tilt.angle:.1f}° ± {tilt.uncertainty:.1f}°"
         say(f"{outcome.file}: unsure of {doubt}, so not levelled; `level --force` applies it")
+    if outcome.status == "unsure" and outcome.output and outcome.track:
+        say(f"{outcome.file}: a doubtful shot was steadied and not levelled; `level --force` levels it")
     if outcome.dropped:
-        say(f"{outcome.file}: left out what showed the old pixels: {', '.join(outcome.dropped)}")
+        what = "couldn't keep" if is_video(outcome.file) else "left out what showed the old pixels"
+        say(f"{outcome.file}: {what}: {', '.join(outcome.dropped)}")

@@ -15,7 +15,12 @@ def finite(value: float | None) -> float | None:
 
 Inputs = Annotated[
     list[Path],
-    Argument(metavar="INPUT...", help="Panoramas, or folders of them.", show_default=False, readable=False),
+    Argument(
+        metavar="INPUT...",
+        help="Panoramas, 360° videos, or folders of them.",
+        show_default=False,
+        readable=False,
+    ),
 ]
 Output = Annotated[Path, Option("--output", "-o", help="A file for one input file, otherwise a folder.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace existing outputs.")]
@@ -35,8 +40,13 @@ Yaw = Annotated[float, Option(callback=finite, help="Degrees to the right.")]
 Pitch = Annotated[float, Option(callback=finite, help="Degrees up.")]
 Roll = Annotated[float, Option(callback=finite, help="Degrees that the right side drops.")]
 Json = Annotated[bool, Option("--json", help="Print a line of JSON for each file.")]
+Sequence = Annotated[
+    bool, Option("--sequence", help="Each folder's photos are from one ride: estimate their tilts together.")
+]
 Leveller = Annotated[str, Option("--model", metavar="DIR", help="A leveller's model folder.")]
 Interpolation = Annotated[Literal["nearest", "linear", "cubic"], Option(help="Use nearest for label maps.")]
-Quality = Annotated[int | None, Option(min=1, max=100, help="JPEG quality.  [default: the input's]")]
+Quality = Annotated[
+    int | None, Option(min=1, max=100, help="Of JPEG or video.  [default: the JPEG's; 90 for video]")
+]
 Jobs = Annotated[int | None, Option("--jobs", "-j", min=1, help="Files at once.  [default: cores, up to 8]")]
 Seed = Annotated[int, Option(min=0, help="Random seed.")]

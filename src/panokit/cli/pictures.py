@@ -18,6 +18,7 @@ from panokit.cli.options import (
     Report,
     Resume,
     Roll,
+    Sequence,
     Yaw,
     finite,
 )
@@ -25,6 +26,7 @@ from panokit.cli.options import (
 
 def tilt(
     inputs: Inputs,
+    sequence: Sequence = False,
     as_json: Json = False,
     report: Report = None,
     overwrite: Overwrite = False,
@@ -32,11 +34,10 @@ def tilt(
     jobs: Jobs = None,
 ) -> None:
     """Estimate each panorama's pitch and roll, in degrees."""
-    from panokit.batch.operations import EstimateTilt
     from panokit.cli.batches import estimate, open_model
 
     open_model(model, "leveller")
-    estimate(EstimateTilt(model), inputs, report, overwrite, as_json, jobs)
+    estimate(model, inputs, report, overwrite, as_json, jobs, sequence)
 
 
 def level(
@@ -47,6 +48,11 @@ def level(
     from_tags: Annotated[bool, Option("--from-tags", help="Undo the pose in the file's tags.")] = False,
     tags_only: Annotated[bool, Option("--tags-only", help="Write the pose and keep the pixels.")] = False,
     force: Annotated[bool, Option("--force", help="Apply doubtful estimates too.")] = False,
+    sequence: Sequence = False,
+    smooth_heading: Annotated[
+        float,
+        Option(min=0, callback=finite, metavar="SECONDS", help="Even out a video's panning over this time."),
+    ] = 0,
     model: Leveller = "leveller",
     interpolation: Interpolation = "cubic",
     quality: Quality = None,
@@ -62,14 +68,22 @@ def level(
     from panokit.batch.plan import plan_batch
     from panokit.cli.batches import convert, open_model
     from panokit.upright.tilt import Tilt
+    from panokit.video import is_video
 
     known = None if pitch is None and roll is None else Tilt(pitch or 0.0, roll or 0.0)
     if known and from_tags:
         raise BadParameter("--from-tags can't be used with --pitch or --roll")
+    if (known or from_tags) and (sequence or smooth_heading):
+        raise BadParameter(
+            "--sequence and --smooth-heading are for estimated tilts, not given or tagged ones"
+        )
     if not (known or from_tags):
         open_model(model, "leveller")
-    operation = Level(model, known, from_tags, tags_only, force, interpolation, quality)
-    convert(plan_batch(operation, inputs, output), companions, report, resume, overwrite, as_json, jobs)
+    operation = Level(model, known, from_tags, tags_only, force, interpolation, quality, smooth_heading)
+    plan = plan_batch(operation, inputs, output)
+    if smooth_heading and not any(is_video(job.source) for job in plan.jobs):
+        raise BadParameter("--smooth-heading is for video")
+    convert(plan, companions, report, resume, overwrite, as_json, jobs, model if sequence else None)
 
 
 def rotate(

@@ -1,0 +1,38 @@
+"""The first pass over a video, which finds its horizon."""
+
+from functools import partial
+
+import av
+import numpy as np
+
+from panokit import verbs
+from panokit.media import Photo
+from panokit.steady.horizon import Horizon
+from panokit.steady.tracker import grey_copy
+from panokit.upright.tilt import Tilt
+from panokit.video import frames
+from panokit.video.clip import Clip, reading
+from panokit.video.writing import Progress
+
+_ENOUGH_WIDTH = 2560
+
+
+def find_horizon(clip: Clip, model: str, progress: Progress = lambda share: None) -> Horizon:
+    horizon = Horizon()
+    with reading(clip) as reader:
+        for frame in reader.frames():
+            progress(reader.share_done)
+            horizon.add(greys(frame, clip.eyes, 1)[0], reader.time, partial(_tilt, frame, clip.eyes, model))
+    return horizon
+
+
+def greys(frame: av.VideoFrame, eyes: int, wanted: int) -> list[np.ndarray]:
+    """Small copies of the first eyes' brightness."""
+    white = 2 ** frames.bits(frame.format) - 1
+    return [grey_copy(eye, white) for eye in frames.halves(frames.planes(frame)[0], eyes)[:wanted]]
+
+
+def _tilt(frame: av.VideoFrame, eyes: int, model: str) -> Tilt:
+    height = min(frame.width, _ENOUGH_WIDTH) // 2
+    photo = frames.as_photo(frame, (2 * height, eyes * height))
+    return verbs.estimate_tilt(Photo(photo.pixels[:height], photo.metadata), model=model)
