@@ -91,7 +91,9 @@ def tensors(pictures: Pictures, quick: bool) -> Iterator[Case]:
 
 def networks(pictures: Pictures, quick: bool) -> Iterator[Case]:
     contenders = {who: partial(calls.network, who, pictures.array(512)) for who in (OURS, "pano-i2i")}
-    yield Case("night at 512", contenders, (Goal("pano-i2i with its ensemble", ("pano-i2i",), 15),))
+    yield Case(
+        "night at 512", contenders, (Goal("pano-i2i with its ensemble", ("pano-i2i",), 15),), least_calls=2
+    )
 
 
 def command_lines(pictures: Pictures, quick: bool) -> Iterator[Case]:
@@ -114,7 +116,14 @@ def command_lines(pictures: Pictures, quick: bool) -> Iterator[Case]:
             Goal("ffmpeg, for a file of a folder", (FFMPEG,), 12, FOLDER),
             Goal("level, for restyle", (OURS,), 1 / 1.5, RESTYLE),
         )
-        yield Case(f"level {size} JPEG", contenders, goals if size == "8K" else (), width**2 // 2, "level")
+        yield Case(
+            f"level {size} JPEG",
+            contenders,
+            goals if size == "8K" else (),
+            width**2 // 2,
+            "level",
+            least_calls=2,
+        )
 
 
 GROUPS = {

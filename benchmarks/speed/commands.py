@@ -40,7 +40,8 @@ def hugin(source: Path, width: int, scratch: Path) -> Call:
     return lambda *_: run(
         ["pto_gen", "-p", 4, "-f", 360, "-o", project, source],
         ["linefind", "-o", project, project],
-        ["autooptimiser", "-n", "-o", project, project],
+        # It refuses a picture in which no line was found, and that one is rendered as it is.
+        ["sh", "-c", 'grep -q "^c " "$0" || exit 0; autooptimiser -n -o "$0" "$0"', project],
         ["pano_modify", *canvas, "-o", project, project],
         ["nona", "-m", "JPEG", "-z", 95, "-o", scratch / "nona", project],
     )
