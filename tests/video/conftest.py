@@ -19,7 +19,7 @@ def write(
         output.metadata["creation_time"] = "2024-05-06T07:08:09.000000Z"
         codec = codec or ("libvpx-vp9" if path.suffix == ".webm" else "libx264")
         options = {"x265-params": "log-level=none"} if codec == "libx265" else {}
-        stream = output.add_stream(codec, 25, {"crf": "12"} | options)
+        stream = output.add_stream(codec, 25, ({} if codec in ("png", "mjpeg") else {"crf": "12"}) | options)
         encoder = stream.codec_context
         encoder.height, encoder.width = pictures[0].shape[:2]
         encoder.pix_fmt, encoder.time_base = pixel_format, Fraction(1, 1000)

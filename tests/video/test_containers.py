@@ -3,6 +3,7 @@ import struct
 from fractions import Fraction
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 
@@ -178,3 +179,18 @@ def test_bad_videos_get_one_line_and_no_output(cli, clips, small):
     assert len(result.err.splitlines()) == len(causes)
     for target in ("out.jpg", "out.avi"):
         assert cli("rotate", "in/good.mp4", "-o", target).status == 2
+
+
+def test_a_hole_between_key_frames_is_damage(cli, clips, small):
+    source = clips.write(Path("in.mkv"), [small] * 6, codec="mjpeg", pixel_format="yuvj420p")
+    with av.open(str(source)) as container:
+        place = list(container.demux())[3].pos
+    data = source.read_bytes()
+    source.write_bytes(data[: place - 3] + bytes(20) + data[place + 17 :])
+    assert "damaged" in cli("rotate", source, "-o", "out.mkv", "--yaw", 5).err
+
+
+def test_rgb_video_keeps_its_colours(cli, clips, small):
+    clips.write(Path("in.mov"), [small] * 2, codec="png", pixel_format="rgb24")
+    assert cli("rotate", "in.mov", "-o", "out.mp4", "--yaw", 45, "--quality", 100).status == 0
+    assert difference(clips.pictures("out.mp4")[0], panokit.rotate(small, 45)) < 1.5

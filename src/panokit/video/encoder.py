@@ -15,7 +15,7 @@ DEFAULT_QUALITY = 90
 _QUALITIES = (1, DEFAULT_QUALITY, 100)
 # For each codec: its encoder, its CRF at each of those qualities, and its other options.
 _ENCODERS: dict[str, tuple[str, tuple[int, ...], dict[str, str]]] = {
-    "h264": ("libx264", (45, 18, 8), {"preset": "faster"}),
+    "h264": ("libx264", (45, 18, 8), {"preset": "fast"}),
     "hevc": ("libx265", (45, 20, 8), {"preset": "veryfast", "x265-params": "log-level=none"}),
     "vp9": ("libvpx-vp9", (60, 24, 8), {"b": "0", "cpu-used": "4", "row-mt": "1"}),
     "av1": ("libsvtav1", (60, 24, 8), {"preset": "9"}),
@@ -61,7 +61,7 @@ class Encoder:
             encoder.sample_aspect_ratio = source.sample_aspect_ratio
         for tag in _COLOUR_TAGS:
             setattr(encoder, tag, getattr(decoder, tag))
-        if decoder.format and decoder.format.is_rgb and not VideoFormat(pixel_format).is_rgb:
+        if VideoFormat(clip.pixel_format).is_rgb and not VideoFormat(pixel_format).is_rgb:
             encoder.colorspace, encoder.color_range = frames.BT709, frames.LIMITED_RANGE
         if codec == "hevc" and output.format.name in ("mp4", "mov"):
             encoder.codec_tag = "hvc1"  # Apple's players refuse the other one
@@ -102,7 +102,7 @@ def _chosen(codec: str, clip: Clip, container: str) -> tuple[str, str]:
             name = _ENCODERS[each][0]
             formats = av.Codec(name, "w").video_formats if name in av.codecs_available else None
             needs_even = each in ("h264", "hevc") and VideoFormat(pixel_format).chroma_width(4) < 4
-            is_usual = each == codec or _ENCODERS[each][1]
+            is_usual = each == codec or (_ENCODERS[each][1] and not VideoFormat(pixel_format).is_rgb)
             if is_usual and pixel_format in {f.name for f in formats or ()} and not (is_odd and needs_even):
                 return each, pixel_format
     raise PanokitError(f"no encoder here writes {clip.pixel_format} in this format; try .mkv")

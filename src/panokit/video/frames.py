@@ -27,6 +27,8 @@ def planar(format: VideoFormat) -> str:
         format.is_big_endian or format.has_palette or not 8 <= bits(format) <= 16
     ):
         return format.name
+    if format.is_rgb or format.has_palette:
+        return "gbrp16le" if bits(format) > 8 else "gbrp"
     return "yuv444p10le" if bits(format) > 8 else "yuv444p"
 
 

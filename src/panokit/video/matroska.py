@@ -13,6 +13,7 @@ SIGNATURE = b"\x1a\x45\xdf\xa3"
 PLACEHOLDER = "." * 512
 
 _SEGMENT, _TRACKS, _TRACK, _NAME, _VIDEO, _VOID = 0x18538067, 0x1654AE6B, 0xAE, 0x536E, 0xE0, 0xEC
+_INFO, _DURATION, _CLUSTER = 0x1549A966, 0x4489, 0x1F43B675
 _STEREO, _COLOUR, _MASTERING, _MAX_LIGHT = 0x53B8, 0x55B0, 0x55D0, 0x55BC
 _PROJECTION, _PROJECTION_TYPE, _PROJECTION_BOUNDS, _YAW = 0x7670, 0x7671, 0x7672, 0x7673
 _SHOWN, _SHOWN_UNIT = (0x54B0, 0x54BA), 0x54B2
@@ -21,9 +22,14 @@ _LONGEST_NAME = 200
 
 
 def check_whole(file: BinaryIO) -> None:
+    """FFmpeg would pass over a hole or a missing end without a word, and lose those frames."""
     size = file.seek(0, io.SEEK_END)
-    if any(kind == _SEGMENT and stop > size for kind, _, stop in _spans(file, 0, size)):
+    start, stop = _find(file, _SEGMENT) or (0, 0)
+    if stop > size:
         raise PanokitError("damaged: the file is cut short; copy it again")
+    for kind, first, last in _spans(file, start, stop):
+        if last > stop or (kind == _CLUSTER and any(end > last for _, _, end in _spans(file, first, last))):
+            raise PanokitError(f"damaged near byte {first}")
 
 
 def finish(
@@ -33,12 +39,16 @@ def finish(
     pose: tuple[float, float, float],
     light_levels: Mapping[str, tuple[float, ...]],
     name: str,
+    seconds: float | None,
 ) -> None:
-    """Tag the first track of a new file, which has no checksums and is named PLACEHOLDER."""
+    """Tag the first track of a new file, which has no checksums and is named PLACEHOLDER.
+
+    `seconds` replaces the duration, in which muxers count the last sound packet differently.
+    """
     with path.open("r+b") as file:
-        start, stop = 0, file.seek(0, io.SEEK_END)
-        for wanted in (_SEGMENT, _TRACKS, _TRACK):
-            start, stop = next((a, b) for kind, a, b in _spans(file, start, stop) if kind == wanted)
+        if seconds and _find(file, _SEGMENT, _INFO, _DURATION):
+            file.write(struct.pack(">d", 1000 * seconds))
+        start, stop = _find(file, _SEGMENT, _TRACKS, _TRACK) or (0, 0)
         track = _children(file.read(stop - start))
         video = _children(next(data for kind, data in track if kind == _VIDEO))
         colour = _children(dict(video).get(_COLOUR, b""))
@@ -78,13 +88,23 @@ def _with_light_levels(
     return list(children.items())
 
 
+def _find(file: BinaryIO, *path: int) -> tuple[int, int] | None:
+    """Where the contents of the first element down that path start and stop."""
+    span: tuple[int, int] | None = 0, file.seek(0, io.SEEK_END)
+    for wanted in path:
+        span = span and next(((a, b) for kind, a, b in _spans(file, *span) if kind == wanted), None)
+    return span
+
+
 def _spans(file: BinaryIO, place: int, end: int) -> Iterator[tuple[int, int, int]]:
     """Each element's ID, and where its contents start and stop. The file is left at that start."""
     while place < end:
         file.seek(place)
         kind, size = _number(file), _number(file)
-        marker = 1 << max(size.bit_length() - 1, 0)
-        if not (kind and size) or size == 2 * marker - 1:  # a live recording has no size
+        if not (kind and size):
+            raise PanokitError(f"damaged near byte {place}")
+        marker = 1 << size.bit_length() - 1
+        if size == 2 * marker - 1:  # a live recording has no size
             return
         place = file.tell() + size - marker
         yield kind, file.tell(), place

@@ -70,13 +70,16 @@ def write_video(
             passengers.close()
             if track:
                 track.check_fits(reader.count)
-            name = source.metadata.get("title", "")
+            name, duration = source.metadata.get("title", ""), reader.container.duration
+            seconds = duration / av.time_base if duration and not clip.movie else None
         dropped = passengers.dropped
         if is_mp4:
             sounds, data = passengers.ambisonic_boxes, passengers.data_tracks
             dropped += mp4.finish(draft, clip.eyes, pose, clip.light_levels, sounds, data, clip.movie)
         else:
-            matroska.finish(draft, (clip.shown_width, clip.size[1]), clip.eyes, pose, clip.light_levels, name)
+            matroska.finish(
+                draft, (clip.shown_width, clip.size[1]), clip.eyes, pose, clip.light_levels, name, seconds
+            )
     return tuple(dropped)
 
 
