@@ -75,6 +75,13 @@ def test_a_doubtful_shot_is_steadied_and_not_levelled(greys):
     assert horizon.track(force=True)[1]
 
 
+def test_a_doubtful_shot_takes_the_mount_of_the_one_before(greys):
+    poses = [rotation_matrix(0, 10 + (-1) ** index, 0) for index in range(12)]
+    views = [turn(greys["city" if index < 6 else "forest"], pose) for index, pose in enumerate(poses)]
+    horizon = watched(views, poses, lambda index, up: Tilt.from_up(up, 1) if index < 6 else Tilt(0, 9, 40))
+    assert misses(horizon.track()[0], poses).max() < 0.15
+
+
 def test_flips_and_doubtful_stretches_lean_on_their_neighbours():
     ups, uncertainties = unit(ZENITH + np.random.default_rng(0).normal(0, 0.006, (40, 3))), np.ones(40)
     ups[:5], ups[30] = -ZENITH, (1, 0, 0)

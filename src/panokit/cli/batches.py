@@ -139,7 +139,7 @@ def show_tilt(outcome: Outcome) -> None:
         (low_pitch, low_roll), (pitch, roll) = track.tilts.min(0), track.tilts.max(0)
         angles = f"pitch {low_pitch:z.2f} to {pitch:z.2f}, roll {low_roll:z.2f} to {roll:z.2f}"
         doubt = " (unsure)" if outcome.status == "unsure" else ""
-        print(printable(f"{outcome.file}: {track.length} frames, {angles}{doubt}"), flush=True)
+        print(printable(f"{outcome.file}: frames 0 to {track.frames[-1]}, {angles}{doubt}"), flush=True)
 
 
 def _remark(outcome: Outcome) -> None:
@@ -149,7 +149,7 @@ def _remark(outcome: Outcome) -> None:
         doubt = f"a tilt of {tilt.angle:.1f}° ± {tilt.uncertainty:.1f}°"
         say(f"{outcome.file}: unsure of {doubt}, so not levelled; `level --force` applies it")
     if outcome.status == "unsure" and outcome.output and outcome.track:
-        say(f"{outcome.file}: a doubtful shot was steadied and not levelled; `level --force` levels it")
+        say(f"{outcome.file}: unsure of the tilt in places, so only steadied there; see `level --force`")
     if outcome.dropped:
         what = "couldn't keep" if is_video(outcome.file) else "left out what showed the old pixels"
         say(f"{outcome.file}: {what}: {', '.join(outcome.dropped)}")

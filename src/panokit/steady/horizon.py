@@ -50,31 +50,22 @@ class Horizon:
     def track(self, smoothing: float = 0, force: bool = False) -> tuple[Track, bool]:
         """For a video, and whether all of it is sure. A doubtful shot is only steadied, unless forced."""
         times, shots, _, poses = self._columns()
-        fused = self._fused()
-        ups, uncertainties = (values.copy() for values in fused)
-        is_sure, members = True, _members(shots)
-        loose = [frames for shot, frames in members.items() if shot < 0 or len(frames) < SHORT_SHOT]
-        for index in (index for frames in loose for index in frames if index in self._estimates):
-            up, uncertainties[index] = lean(*fused, index)
-            frames = [index] if shots[index] < 0 else members[shots[index]]
-            ups[frames] = up @ poses[index].T @ poses[frames]
-            uncertainties[frames] = uncertainties[index]
-        known = np.isfinite(uncertainties)
+        members, (ups, uncertainties) = _members(shots), self._leaning()
+        known, doubtful = np.isfinite(uncertainties), []
         for shot, frames in members.items():
-            if force or not (frames := frames[known[frames]]).size:
-                continue
-            lean_of_shot = float(np.sqrt(np.mean(angle_between(ups[frames], ZENITH) ** 2)))
-            if Tilt(lean_of_shot, 0, float(np.median(uncertainties[frames]))).sure:
-                continue
-            if shot < 0 or len(frames) < SHORT_SHOT:
+            frames = frames[known[frames]]
+            if frames.size and not (force or _is_sure(ups[frames], uncertainties[frames])):
                 known[frames] = False
-            else:
-                is_sure, ups[frames] = False, _usual_up(poses[frames], times[frames])
+                doubtful += [] if _is_loose(shot, frames) else [frames]
+        is_sure, sure = bool(not doubtful and known.mean() > 0.5), known.copy()
+        for frames in doubtful:
+            near = sure & (times > times[frames[0]] - _STEADYING) & (times < times[frames[-1]] + _STEADYING)
+            mount = _mount(ups[frames], uncertainties[frames], ups[near])
+            ups[frames], known[frames] = _steadied(poses[frames], times[frames], mount), True
         if known.any():
             ups = unit(np.stack([np.interp(times, times[known], axis[known]) for axis in ups.T], 1))
         else:
             ups[:] = ZENITH
-        is_sure = is_sure and known.mean() > 0.5
         tilts, angles = np.array([tilt_angles(up) for up in ups]), np.zeros((len(ups), 3))
         if np.abs(tilts).max() < NEGLIGIBLE and np.ptp(tilts, axis=0).max() < _STILL:
             tilts[:] = 0
@@ -82,9 +73,22 @@ class Horizon:
             turns = poses[frames] @ np.array([rotation_matrix(0, *tilt).T for tilt in tilts[frames]])
             angles[frames, 0] = headings(turns, tilts[frames, 0], times[frames], smoothing)
         numbers = np.maximum.accumulate(np.unique(shots.clip(0), return_inverse=True)[1])
+        count = len(ups)
         return Track(
-            np.arange(len(ups)), tilts, angles, times, uncertainties.clip(0, 180), numbers, len(ups)
-        ), bool(is_sure)
+            np.arange(count), tilts, angles, times, uncertainties.clip(0, 180), numbers, count
+        ), is_sure
+
+    def _leaning(self) -> tuple[np.ndarray, np.ndarray]:
+        """`_fused`, where frames with little or no tracking lean on their neighbours, as in a time-lapse."""
+        _, shots, _, poses = self._columns()
+        fused = self._fused()
+        ups, uncertainties = (values.copy() for values in fused)
+        for shot, frames in _members(shots).items():
+            for index in self._estimates.keys() & frames.tolist() if _is_loose(shot, frames) else ():
+                linked = [index] if shot < 0 else frames
+                up, uncertainties[linked] = lean(*fused, index)
+                ups[linked] = up @ poses[index].T @ poses[linked]
+        return ups, uncertainties
 
     def _columns(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         rows = np.array(self._rows).reshape(-1, 12)
@@ -114,7 +118,25 @@ def _members(shots: np.ndarray) -> dict[int, np.ndarray]:
     return dict(zip(numbers.tolist(), np.split(order, starts[1:]), strict=True))
 
 
-def _usual_up(poses: np.ndarray, times: np.ndarray) -> np.ndarray:
-    """For each frame, where the camera's own top points on average over the seconds around it."""
-    tops = np.stack([smoothed(axis, times, _STEADYING) for axis in poses[:, :, 2].T], 1)
+def _is_loose(shot: int, frames: np.ndarray) -> bool:
+    return shot < 0 or len(frames) < SHORT_SHOT
+
+
+def _is_sure(ups: np.ndarray, uncertainties: np.ndarray) -> bool:
+    """As for a picture with the shot's typical tilt."""
+    typical = float(np.sqrt(np.mean(angle_between(ups, ZENITH) ** 2)))
+    return Tilt(typical, 0, float(np.median(uncertainties))).sure
+
+
+def _mount(ups: np.ndarray, uncertainties: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
+    """A doubtful shot's usual up: that of the sure frames around it, unless its own estimates deny that."""
+    if not len(neighbours):
+        return ZENITH
+    usual = unit(neighbours.mean(0))
+    return usual if angle_between(usual, ups.mean(0)) < np.median(uncertainties) else ZENITH
+
+
+def _steadied(poses: np.ndarray, times: np.ndarray, mount: np.ndarray) -> np.ndarray:
+    """For each frame, where that direction of the camera points on average over the seconds around it."""
+    tops = np.stack([smoothed(axis, times, _STEADYING) for axis in (poses @ mount).T], 1)
     return np.einsum("kji,kj->ki", poses, unit(tops))
