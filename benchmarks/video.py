@@ -158,11 +158,11 @@ def speed(folder, count):
 
 
 def memory(folder):
-    make_clip(folder / "short.mp4", 90, 1280)
+    make_clip(folder / "short.mp4", 60, 960)
     for times in (1, 10):
         looped = ["-stream_loop", str(times - 1), "-i", "short.mp4", "-c", "copy", "in.mp4"]
         measured("ffmpeg", "-v", "error", "-y", *looped, folder=folder)
-        print(f"{90 * times} frames of 1280x640: peak {level(folder)[2]:.0f} MB")
+        print(f"{60 * times} frames of 960x480: peak {level(folder)[2]:.0f} MB")
 
 
 def main():
