@@ -24,6 +24,12 @@ def panoramas():
     return pictures
 
 
+@pytest.fixture(autouse=True)
+def unsynced(monkeypatch):
+    """Waiting for the disk would take longer than most tests."""
+    monkeypatch.setattr("os.fsync", lambda file: None)
+
+
 @pytest.fixture
 def cli(capfd, monkeypatch, tmp_path, tmp_path_factory):
     """Runs the command line in an empty folder."""

@@ -75,7 +75,7 @@ def crop(full_width, full_height, width, height, left=0, top=0):
     }
 
 
-def theta_exif(order=">", orientation=1, direction=45, filler=0, after_thumbnail=b""):
+def theta_exif(order=">", orientation=1, direction=45, filler=0, after_thumbnail=b"", note_order=None):
     """EXIF as a Ricoh Theta lays it out, with pitch 19.8 and roll -2.3."""
     data = bytearray(8)
 
@@ -98,10 +98,12 @@ def theta_exif(order=">", orientation=1, direction=45, filler=0, after_thumbnail
         return numbers("I", append(table(*entries)))
 
     heading = numbers("II", round(direction * 10), 10)
+    file_order, order = order, note_order or order
     inner = len(data) + 20 + 8 + 30  # the note follows the date, and holds its own directories and values
     theta = numbers("HHHIIHHIII", 2, 3, 10, 2, inner + 30, 4, 5, 1, inner + 46, 0)
-    theta += numbers("4i", 3577, 10, 198, 10) + heading
+    theta += numbers("4iII", 3577, 10, 198, 10, round(direction * 10), 10)
     note = b"Ricoh\0\0\0" + table((1, 2, b"Rdc\0"), (0x4001, 4, numbers("I", inner))) + theta + b"\1" * filler
+    order = file_order
     details = pointer(
         (0x9003, 2, b"2024:05:06 07:08:09\0"),
         (0x927C, 7, note),

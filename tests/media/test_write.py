@@ -138,7 +138,7 @@ def test_floats_are_clipped(tmp_path):
     [
         ("a.jpg", builders.noise((4, 8, 4)), {}, "transparency"),
         ("a.jpg", Photo(np.zeros((4, 8), np.uint8), Metadata(palette=bytes(4))), {}, "label map"),
-        ("a.gif", scene(), {}, r"\.jpg, \.jpeg, \.png"),
+        ("a.gif", scene(), {}, r"\.jpg, \.jpeg, .*\.png"),
         ("a.jpg", scene(), {"quality": 0}, "quality"),
         ("a.png", np.zeros((4, 8, 5), np.uint8), {}, "5 channels"),
         ("a.png", np.zeros((4, 8), int), {}, "int64"),

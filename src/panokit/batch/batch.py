@@ -8,11 +8,12 @@ from functools import partial
 from pathlib import Path
 
 from panokit.batch import runner
-from panokit.batch.job import SCRATCH_PREFIX, SCRATCH_SUFFIX, Existing, Job
+from panokit.batch.job import Existing, Job
 from panokit.batch.ledger import Ledger
 from panokit.batch.outcome import Outcome
 from panokit.batch.plan import Plan, names_a_picture
 from panokit.batch.report import check_report, writing_report
+from panokit.media.atomic import SCRATCH_PREFIX, SCRATCH_SUFFIX
 
 
 @dataclass

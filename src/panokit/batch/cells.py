@@ -22,7 +22,7 @@ _FORMULA_AFTER_SEMICOLON = re.compile(r";(?=[\s\"]*[-+=@])")
 COLUMNS = (
     *("file", "status", "pitch", "roll", "uncertainty", *ROTATE_KEYS, "output", "error", "dropped"),
     *("companions", "tags_only", "interpolation", "up", "rotation", "recorded"),
-    *("frame", "time", "shot", "frames", "checksum"),
+    *("frame", "time", "shot", "frames", "checksum", "companion_files"),
 )
 
 

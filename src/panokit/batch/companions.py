@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -39,10 +39,18 @@ def with_companions(plan: Plan, wanted: Sequence[Path]) -> Plan:
             raise PanokitError(f"{given}: no companion here is named like one of the pictures")
         if strays:
             remarks.append(f"{given}: left out {len(strays)} named like no picture, such as {strays[0]}")
-    jobs = [replace(job, companions=tuple(attached[job.source].values())) for job in jobs]
+    jobs = [_joined(job, attached[job.source].values()) for job in jobs]
     folders = [given for given in wanted if given.is_dir()]
     kept = [*plan.kept, *taken]
     return replace(plan, inputs=[*plan.inputs, *folders], jobs=jobs, kept=kept, remarks=remarks)
+
+
+def _joined(job: Job, companions: Iterable[Pair]) -> Job:
+    """Those that are named take the place of any that a report gave the job."""
+    named = tuple(companions)
+    targets = {absolute(pair.target) for pair in named}
+    recorded = (pair for pair in job.companions if absolute(pair.target) not in targets)
+    return replace(job, companions=(*recorded, *named))
 
 
 def _files(given: Path, plan: Plan) -> Iterator[tuple[Path, Path, Path]]:

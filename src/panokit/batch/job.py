@@ -13,12 +13,12 @@ from panokit.batch.operations import Companion
 from panokit.batch.outcome import Outcome
 from panokit.batch.videos import convert_video
 from panokit.errors import PanokitError
+from panokit.media.atomic import SCRATCH_PREFIX, SCRATCH_SUFFIX
 from panokit.video import is_video
 
 Operation = Callable[[Path, Path], Outcome]
 # What to do about an output that exists. "verify" makes it again, and accepts it if the bytes are the same.
 Existing = Literal["refuse", "verify", "replace"]
-SCRATCH_PREFIX, SCRATCH_SUFFIX = ".panokit-", ".tmp"  # as for any write
 
 
 class Pair(NamedTuple):
@@ -49,8 +49,13 @@ class Job:
         return self.named(replace(outcome, dropped=tuple(dict.fromkeys(dropped))))
 
     def named(self, outcome: Outcome) -> Outcome:
-        companions = tuple(pair.target for pair in self.companions)
-        return replace(outcome, file=self.source, output=self.target, companions=companions)
+        return replace(
+            outcome,
+            file=self.source,
+            output=self.target,
+            companions=tuple(pair.target for pair in self.companions),
+            companion_files=tuple(pair.source for pair in self.companions),
+        )
 
 
 def check_free(pairs: tuple[Pair, ...], existing: Existing) -> None:

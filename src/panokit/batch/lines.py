@@ -37,6 +37,7 @@ def outcome_of(line: Row, frames: FrameLines | None = None) -> Outcome:
         tags_only=_word(line, "tags_only", ("yes", "no", "true", "false"), "no") in ("yes", "true"),
         interpolation=_word(line, "interpolation", get_args(Interpolation), "cubic"),
         companions=tuple(map(Path, _texts(line, "companions"))),
+        companion_files=tuple(map(Path, _texts(line, "companion_files"))),
         dropped=_texts(line, "dropped"),
         error=str(line["error"]) if "error" in line else None,
     )

@@ -8,10 +8,13 @@ from panokit.batch.outcome import Outcome, Status
 from panokit.errors import PanokitError
 from panokit.media import Photo, read, read_header, read_panorama, same_format, write, write_retagged
 from panokit.media.atomic import naming
+from panokit.media.jpeg import Jpeg
 from panokit.sphere.layout import Layout
 from panokit.sphere.resample import Interpolation
 from panokit.turns import Turn
 from panokit.upright.tilt import Tilt
+
+_CHECKED_WIDTH = 512  # of the decoded copy that shows whether a file is sound
 
 
 @dataclass(frozen=True)
@@ -117,10 +120,11 @@ class Companion:
         turn = self.turn.inverse(_layout(self.back_to)) if self.back_to else self.turn
         # A JPEG has no exact values to keep.
         interpolation = self.interpolation or (
-            "cubic" if source.suffix.lower() in (".jpg", ".jpeg") else "nearest"
+            "cubic" if source.suffix.lower() in Jpeg.suffixes else "nearest"
         )
         outcome = Outcome(source, "ok", turn.tilt, target, turn, interpolation=interpolation)
         if not turn.moves and same_format(source, target):
+            read(source, _CHECKED_WIDTH)  # refuses what is damaged
             write_retagged(source, target, lambda tags: tags)
             return outcome
         companion, layout = read(source), _layout(self.picture)
@@ -140,13 +144,13 @@ class Refuse:
 
 
 def _carried_out(outcome: Outcome, quality: int | None, photo: Photo | None = None) -> Outcome:
-    """Make the output that an outcome describes. Where no pixel moves, none is decoded."""
+    """Make the output that an outcome describes. Where no pixel moves, the image data is copied."""
     source, target, turn, tilt = outcome.file, outcome.output, outcome.turn, outcome.tilt
     assert target and turn
     posing = tilt if outcome.tags_only and outcome.status == "ok" else None
     if posing or (not turn.moves and same_format(source, target)):
         if photo is None:
-            read_header(source)  # refuses what is no panorama
+            read_panorama(source, _CHECKED_WIDTH)  # refuses what is damaged, unstitched or no panorama
         pose = posing or (turn.tilt and Tilt(0, 0))
         write_retagged(source, target, lambda tags: tags.posed(pose.pitch, pose.roll) if pose else tags)
         return outcome

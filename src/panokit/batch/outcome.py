@@ -25,7 +25,8 @@ class Outcome:
     tags_only: bool = False
     interpolation: Interpolation = "cubic"
     companions: tuple[Path, ...] = ()  # that were written
-    dropped: tuple[str, ...] = ()  # parts of the file that pictured the old pixels
+    companion_files: tuple[Path, ...] = ()  # that those were made from
+    dropped: tuple[str, ...] = ()  # parts of the file that the output lacks
     error: str | None = None
     edited: bool = False  # read from a line whose turn is no longer the one that made `output`
     track: Track | None = None  # in place of a tilt and turn, for a video whose frames each have their own
@@ -43,6 +44,7 @@ class Outcome:
             "tags_only": self.tags_only,
             "interpolation": None if self.interpolation == "cubic" else self.interpolation,
             "companions": list(map(str, self.companions)),
+            "companion_files": list(map(str, self.companion_files)),
             "dropped": list(self.dropped),
             "error": self.error,
             "frames": self.track and self.track.length,

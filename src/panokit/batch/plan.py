@@ -6,12 +6,11 @@ from pathlib import Path
 
 from panokit.batch.job import Job, Operation
 from panokit.batch.names import folded
-from panokit.batch.sources import MEDIA, Source, find_sources, identity
+from panokit.batch.sources import MEDIA, RESULTS_MARK, Source, find_sources, identity
 from panokit.errors import PanokitError
 from panokit.media import SUFFIXES, write_bytes
 from panokit.video import VIDEO_SUFFIXES, is_video
 
-RESULTS_MARK = ".panokit-results"
 _OTHER_VIDEOS = (".avi", ".mpg", ".mxf", ".ts", ".wmv")
 
 
@@ -40,10 +39,7 @@ class Plan:
 
     def claim_output(self) -> None:
         """Mark an output folder inside an input folder, so that later runs know it holds results."""
-        results = self.output.resolve()
-        if not names_a_picture(self.output) and any(
-            given.resolve() in results.parents for given in self.inputs
-        ):
+        if not names_a_picture(self.output) and _lies_inside(self.output, self.inputs):
             write_bytes(self.output / RESULTS_MARK, b"")
 
 
@@ -76,9 +72,16 @@ def sources_outside(inputs: Sequence[Path], output: Path) -> list[Source]:
     """The inputs' files, without earlier results in an output folder that lies among them."""
     sources, results = find_sources(inputs), output.resolve()
     others = [source for source in sources if results not in source.file.resolve().parents]
-    if others and len(others) < len(sources) and not (output / RESULTS_MARK).exists():
+    # Marking a folder of originals as results would hide them from every later run.
+    is_among_them = len(others) < len(sources) and (others or _lies_inside(output, inputs))
+    if is_among_them and not (output / RESULTS_MARK).exists():
         raise PanokitError(f"{output}: holds some of the inputs; choose a new folder for the results")
     return others or sources
+
+
+def _lies_inside(output: Path, inputs: Sequence[Path]) -> bool:
+    above = output.resolve().parents
+    return any(given.resolve() in above for given in inputs)
 
 
 def check_not_inputs(targets: Iterable[Path], inputs: Iterable[Path]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from panokit.batch.job import Job, Operation
+from panokit.batch.job import Job, Operation, Pair
 from panokit.batch.names import Names
 from panokit.batch.operations import Apply, Companion, Refuse
 from panokit.batch.outcome import Outcome
@@ -24,7 +24,14 @@ def located_lines(report: Path) -> list[Outcome]:
     places = (Path(), report.parent, *absolute(report).parents)
     start = next((place for place in places if any(os.path.lexists(place / path) for path in paths)), Path())
     return [
-        replace(line, file=start / line.file, output=line.output and start / line.output) for line in lines
+        replace(
+            line,
+            file=start / line.file,
+            output=line.output and start / line.output,
+            companions=tuple(start / path for path in line.companions),
+            companion_files=tuple(start / path for path in line.companion_files),
+        )
+        for line in lines
     ]
 
 
@@ -81,8 +88,25 @@ def plan_replay(
             raise PanokitError(f"{report}: it names no outputs; name the files to turn back")
         for line, (file, name) in zip(lines, _own_sources(lines, output, invert), strict=True):
             jobs.append(Job(operation(line, file), file, target_of(name, output, len(lines) == 1)))
+    jobs = _with_recorded_companions(jobs)
     originals = [report, *(line.file for line in lines)]
     return Plan(inputs, output, jobs, (absolute(report), invert, interpolation, quality), originals)
+
+
+def _with_recorded_companions(jobs: Sequence[Job]) -> list[Job]:
+    """Where a line's output is made again, so are its companions, which would no longer fit it."""
+    targets = {absolute(job.target) for job in jobs}
+
+    def completed(job: Job) -> Job:
+        if not isinstance(job.operation, Apply) or job.operation.invert:
+            return job
+        line = job.operation.line
+        if not line.output or line.output.resolve() != job.target.resolve():
+            return job
+        pairs = map(Pair, line.companion_files, line.companions)
+        return replace(job, companions=tuple(pair for pair in pairs if absolute(pair.target) not in targets))
+
+    return list(map(completed, jobs))
 
 
 def _own_sources(lines: Sequence[Outcome], output: Path, invert: bool) -> list[Source]:

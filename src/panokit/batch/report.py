@@ -17,7 +17,7 @@ from panokit.batch.outcome import Outcome
 from panokit.batch.sources import MEDIA
 from panokit.batch.tables import Row, Table, file_name, is_csv, row_of
 from panokit.errors import PanokitError
-from panokit.media.atomic import PathLike
+from panokit.media.atomic import SCRATCH_PREFIX, PathLike, drafting
 from panokit.video import is_video
 
 
@@ -70,16 +70,12 @@ def writing_report(
             yield _adder(file, is_csv(path))
         return
     target = path.resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
     # The same name each time, so that the draft of a killed run is replaced.
-    draft = target.with_name(f".panokit-{hashlib.sha256(os.fsencode(target.name)).hexdigest()[:16]}.draft")
-    try:
+    name = f"{SCRATCH_PREFIX}{hashlib.sha256(os.fsencode(target.name)).hexdigest()[:16]}.draft"
+    with drafting(target, name) as draft:
         with _opened(draft, is_csv(path)) as file:
             yield _adder(file, is_csv(path), "\t" if path.suffix.lower() == ".tsv" else ",")
         whole(draft)
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _opened(path: Path, as_csv: bool) -> TextIO:

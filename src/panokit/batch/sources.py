@@ -1,7 +1,7 @@
 """Which files a command reads."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,19 +9,9 @@ from panokit.errors import PanokitError
 from panokit.media import SUFFIXES, UNSTITCHED_SUFFIXES
 from panokit.video import VIDEO_SUFFIXES
 
+RESULTS_MARK = ".panokit-results"
 # With those that can't be read: in a folder they are reported as failures, not passed over.
-PICTURES = SUFFIXES | {
-    ".tif",
-    ".tiff",
-    ".webp",
-    ".avif",
-    ".heic",
-    ".heif",
-    ".exr",
-    ".hdr",
-    ".bmp",
-    ".gif",
-}
+PICTURES = SUFFIXES | {".heic", ".heif", ".bmp", ".gif", ".jp2", ".jxl", ".tga"}
 MEDIA = PICTURES | VIDEO_SUFFIXES
 # Hidden on the systems that make them, and full of thumbnails and deleted pictures.
 _SYSTEM_FOLDERS = {
@@ -41,15 +31,23 @@ class Source(NamedTuple):
     name: Path  # relative to the input that led to it
 
 
-def pictures_in(folder: Path, suffixes: set[str] | frozenset[str] = SUFFIXES) -> Iterator[Path]:
-    """Pictures at any depth, in order of name, without hidden files and folders."""
+def pictures_in(
+    folder: Path, suffixes: Set[str] = SUFFIXES, *, follow_links: bool = True, strict: bool = True
+) -> Iterator[Path]:
+    """Pictures at any depth, in order of name, without hidden ones and without subfolders of results.
+
+    Unless `strict`, a folder that can't be listed is passed over.
+    """
 
     def refuse(error: OSError) -> None:
         raise PanokitError(f"{error.filename}: {error.strerror}")
 
     seen = set()
-    for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
-        if (place := identity(Path(parent))) in seen:  # a link back to where we have been
+    for parent, folders, files in os.walk(
+        folder, onerror=refuse if strict else None, followlinks=follow_links
+    ):
+        place = identity(Path(parent))  # seen before, if a link leads back to it
+        if place in seen or (RESULTS_MARK in files and Path(parent) != folder):
             folders.clear()
             continue
         seen.add(place)

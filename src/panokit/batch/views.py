@@ -80,7 +80,7 @@ class _Projection(Job):
 
     def named(self, outcome: Outcome) -> Outcome:
         # A remembered line without angles is read as a failure, since `apply` could do nothing with it.
-        return replace(Job.named(self, outcome), status="ok", error=None)
+        return replace(Job.named(self, outcome), status="ok", error=None, companion_files=())
 
 
 class _SixFaces(_Projection):

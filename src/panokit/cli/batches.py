@@ -151,5 +151,4 @@ def _remark(outcome: Outcome) -> None:
     if outcome.status == "unsure" and outcome.output and outcome.track:
         say(f"{outcome.file}: unsure of the tilt in places, so only steadied there; see `level --force`")
     if outcome.dropped:
-        what = "couldn't keep" if is_video(outcome.file) else "left out what showed the old pixels"
-        say(f"{outcome.file}: {what}: {', '.join(outcome.dropped)}")
+        say(f"{outcome.file}: couldn't keep: {', '.join(outcome.dropped)}")

@@ -9,7 +9,7 @@ import numpy as np
 from panokit.errors import PanokitError
 from panokit.media.colour import Colour
 from panokit.media.depth import as_uint8
-from panokit.media.format import PictureFile, decoding
+from panokit.media.format import UNWRITTEN, PictureFile, decoding
 from panokit.media.heif import Heif, Item
 from panokit.media.metadata import Metadata
 from panokit.media.photo import Photo
@@ -46,6 +46,8 @@ class Avif(PictureFile):
             ]
             coding = ((tiles or [picture])[0].property(b"av1C") or b"")[2]
             codes = struct.unpack_from(">HHH", picture.property(b"colr", b"nclx") or b"\0\2\0\2\0\2")
+        if any(item.kind == b"av01" and item.data.endswith(UNWRITTEN) for item in file.items.values()):
+            raise PanokitError("truncated AVIF: its image data ends in zeros")  # AV1 ends with a one bit
         icc = picture.property(b"colr", b"prof") or picture.property(b"colr", b"rICC") or b""
         exif, xmp = (next((file.items[n].data for n in self._tags(kind)), b"") for kind in (b"Exif", b"mime"))
         colour = Colour.coded(*codes[:2])

@@ -1,8 +1,9 @@
 """The few EXIF fields that follow the pixels. Every other byte stays as the camera wrote it."""
 
 from collections.abc import Iterable
+from functools import cached_property
 
-from panokit.media.tiff import SIGNED_RATIONAL, Field, Tiff
+from panokit.media.tiff import SIGNED_RATIONAL, Field, Tiff, order_of_count
 
 PREFIX = b"Exif\0\0"
 MAX_SIZE = 0xFFFF - 2 - len(PREFIX)  # what one JPEG segment holds
@@ -14,6 +15,7 @@ _FOCAL_LENGTH_35MM = 0xA405
 _OTHER_OPTICS = (0x920A, 0xA20E, 0xA20F, 0xA210)  # the focal length in millimetres, and the sensor's scale
 _STRIPS, _THUMBNAIL_START, _THUMBNAIL_SIZE = 0x111, 0x201, 0x202
 _THETA_DIRECTORY, _THETA_TILT, _THETA_COMPASS = 0x4001, 3, 4
+_RICOH_HEADER = 8  # bytes before the maker note's directory
 
 
 class Exif(Tiff):
@@ -37,7 +39,7 @@ class Exif(Tiff):
     @property
     def tilt(self) -> tuple[float, float] | None:
         """Pitch and roll from a Ricoh Theta's maker note."""
-        angles = self.rationals(self._theta_tilt(), 2)
+        angles = self._note.rationals(self._theta_tilt(), 2)
         return (angles[1], round(180 - (180 - angles[0]) % 360, 6)) if angles else None
 
     @property
@@ -45,11 +47,11 @@ class Exif(Tiff):
         return next(iter(self.rationals(self._gps_direction(), 1)), None)
 
     def set_tilt(self, pitch: float, roll: float) -> None:
-        self.set_rationals(self._theta_tilt(), [round(roll, 2) % 360, pitch])
+        self._note.set_rationals(self._theta_tilt(), [round(roll, 2) % 360, pitch])
 
     def shift_headings(self, degrees: float) -> None:
-        for field in (self._gps_direction(), self._theta().get(_THETA_COMPASS)):
-            self.set_rationals(field, [round(old + degrees, 2) % 360 for old in self.rationals(field, 1)])
+        for tiff, field in ((self, self._gps_direction()), (self._note, self._theta().get(_THETA_COMPASS))):
+            tiff.set_rationals(field, [round(old + degrees, 2) % 360 for old in tiff.rationals(field, 1)])
 
     def set_optics(self, focal_length_35mm: int) -> None:
         """Replace what is said of the lens, where 0 says nothing."""
@@ -97,11 +99,20 @@ class Exif(Tiff):
     def _gps_direction(self) -> Field | None:
         return self.subdirectory(self._main.get(_GPS_DIRECTORY)).get(_GPS_DIRECTION)
 
+    @cached_property
+    def _note(self) -> Tiff:
+        """The same bytes in the maker note's order: an editor that changes the file's leaves the note's."""
+        view = Tiff(b"")
+        view.data, view.order = self.data, self.order
+        if note := self._details.get(_MAKER_NOTE):
+            view.order = order_of_count(self.data[note.start + _RICOH_HEADER :][:2], self.order)
+        return view
+
     def _theta(self) -> dict[int, Field]:
         note = self._details.get(_MAKER_NOTE)
         if note is None or self.data[note.start : note.start + 5].lower() != b"ricoh":
             return {}
-        return self.subdirectory(self.fields(note.start + 8).get(_THETA_DIRECTORY))
+        return self._note.subdirectory(self._note.fields(note.start + _RICOH_HEADER).get(_THETA_DIRECTORY))
 
     def _theta_tilt(self) -> Field | None:
         field = self._theta().get(_THETA_TILT)

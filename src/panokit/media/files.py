@@ -1,6 +1,7 @@
 """Reading and writing pictures, in any format."""
 
 import re
+import stat
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -132,6 +133,8 @@ def same_format(source: PathLike, target: PathLike) -> bool:
 def _format_of(path: PathLike) -> type[PictureFile]:
     if Path(path).is_dir():
         raise PanokitError("a folder, not a picture")
+    if not stat.S_ISREG(Path(path).stat().st_mode):  # opening a pipe would wait for ever
+        raise PanokitError("not a regular file")
     with Path(path).open("rb") as file:
         start = file.read(_SIGNATURE_SIZE)
     if Path(path).suffix.lower() in UNSTITCHED_SUFFIXES:  # some are valid JPEGs, and 2:1

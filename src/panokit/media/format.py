@@ -15,6 +15,7 @@ from panokit.sphere.pixels import MAX_WIDTH
 
 TAGS = frozenset({"exif", "icc", "iptc", "comments"})
 MAX_CHANNELS = 256
+UNWRITTEN = bytes(64)  # an interrupted download or copy may have its full size, and end in zeros
 
 
 class PictureFile(ABC):

@@ -34,7 +34,7 @@ _HARMLESS_LEFTOVER = 16  # bytes
 
 class Jpeg(PictureFile):
     name = jpeg_tags.NAME
-    suffixes = (".jpg", ".jpeg")
+    suffixes = (".jpg", ".jpeg", ".jpe", ".jfif")
     signature = rb"\xff\xd8"
     holds = TAGS | {"integers"}
 
@@ -139,6 +139,8 @@ def _image_segments(segments: list[Segment]) -> list[Segment]:
 
 
 def _damage(error: ValueError) -> PanokitError:
+    if "subsampling level" in str(error):
+        return PanokitError("a JPEG with an unusual chroma subsampling: save it as 4:4:4, 4:2:2 or 4:2:0")
     return PanokitError("damaged JPEG: " + " ".join(str(error).split()).removeprefix("Corrupt JPEG data: "))
 
 

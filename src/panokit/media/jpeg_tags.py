@@ -23,6 +23,7 @@ _MARKERS = {exif.PREFIX: _APP1, _XMP: _APP1, _XMP_EXTENSION: _APP1, _ICC: _APP2,
 _DEPICTIONS = {
     _MPF: "MPF images",
     b"urn:iso:std:iso:ts:21496": "gain map",
+    b"JP": "content credentials or JPEG XT layers",
     b"JFXX\0": "JFIF thumbnail",
     b"FPXR\0": "FlashPix preview",
     exif.PREFIX: "second EXIF block",

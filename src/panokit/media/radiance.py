@@ -61,7 +61,6 @@ class Radiance(PictureFile):
             return imagecodecs.rgbe_decode(_joined([], b"-Y %d +X %d" % (height, width), self._image))
 
     def retagged(self, metadata: Metadata) -> bytes:
-        self.decode(1)  # nothing else tells whether the file is whole
         return _joined(_lines(metadata), self._size_line, self._image)
 
     @staticmethod

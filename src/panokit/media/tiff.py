@@ -19,6 +19,11 @@ class Field(NamedTuple):
     start: int  # where the values are
 
 
+def order_of_count(count: bytes | bytearray, usual: str) -> str:
+    """The byte order in which a maker note's directory has under 256 entries."""
+    return usual if len(count) < 2 or bool(count[0]) == bool(count[1]) else "<" if count[0] else ">"
+
+
 class Tiff:
     """Whatever lies out of bounds or has an unexpected type counts as absent."""
 

@@ -4,28 +4,11 @@ import struct
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from panokit.media.tiff import DIRECTORY, LONG
+from panokit.media.tiff import DIRECTORY, LONG, order_of_count
 
 BYTE, LONG8 = 1, 16
 CUT = -1
-_SIZES = {
-    1: 1,
-    2: 1,
-    3: 2,
-    4: 4,
-    5: 8,
-    6: 1,
-    7: 1,
-    8: 2,
-    9: 4,
-    10: 8,
-    11: 4,
-    12: 8,
-    13: 4,
-    16: 8,
-    17: 8,
-    18: 8,
-}
+_SIZES = dict(enumerate((1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, 4), 1)) | {16: 8, 17: 8, 18: 8}  # by type
 _SUBDIRECTORIES = (0x8769, 0x8825, 0xA005)  # EXIF, GPS and interoperability
 _MAKER_NOTE = 0x927C
 _RICOH_LABEL = b"[Ricoh Camera Info]\0"
@@ -107,15 +90,13 @@ class Dialect:
 
     def _moved_note(self, note: Entry, start: int) -> bytes:
         """Most maker notes count offsets from the start of the file. The others need no change."""
-        classic, data = Dialect(self.order), bytearray(note.data)
+        data = bytearray(note.data)
         for header in _NOTE_HEADERS:
-            if (pointers := classic._note_pointers(bytes(data), header, note.start)) and start + len(
-                data
-            ) < 2**32:
+            own = Dialect(order_of_count(data[header : header + 2], self.order))
+            pointers = own._note_pointers(bytes(data), header, note.start)
+            if pointers and start + len(data) < 2**32:
                 for at in set(pointers):
-                    data[at : at + 4] = classic._pack(
-                        "I", classic._number("I", note.data, at) + start - note.start
-                    )
+                    data[at : at + 4] = own._pack("I", own._number("I", note.data, at) + start - note.start)
                 break
         return bytes(data)
 

@@ -180,7 +180,7 @@ class TiffFile(PictureFile):
             iptc=resources,
             palette=palette,
             bits=int(page.bitspersample) if is_whole_number and not palette else None,
-            picture_channels=shown if len(further) > 1 else None,
+            picture_channels=shown if len(further) > shown - colours else None,
             is_premultiplied=further[:1] == (_PREMULTIPLIED,),
         )
 

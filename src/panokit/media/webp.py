@@ -7,7 +7,7 @@ import numpy as np
 from panokit.errors import PanokitError
 from panokit.media import exif
 from panokit.media.depth import as_uint8
-from panokit.media.format import PictureFile, decoding
+from panokit.media.format import UNWRITTEN, PictureFile, decoding
 from panokit.media.metadata import TRAILER, Extra, Metadata, trailer
 from panokit.media.photo import Photo
 
@@ -96,6 +96,8 @@ def _chunks(data: bytes, end: int) -> list[tuple[bytes, bytes]]:
         size = int.from_bytes(data[start + 4 : start + 8], "little")
         if start + 8 + size > end:
             raise PanokitError("damaged WebP: a chunk is longer than the file")
+        if data.endswith(UNWRITTEN, 0, start + 8):  # from inside one chunk, over the name of the next
+            raise PanokitError("truncated WebP: it ends in zeros")
         chunks.append((data[start : start + 4], data[start + 8 : start + 8 + size]))
         start += 8 + size + size % 2
     if end > len(data):

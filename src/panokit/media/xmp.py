@@ -75,7 +75,7 @@ class Xmp:
         text = value if isinstance(value, str) else f"{round(value, 4) + 0.0:.10g}"
         occurrences = [found for found in self._properties() if found.name == name]
         for found in occurrences:
-            if value not in (found.text, _number(found.text)):
+            if value != found.text and (value != _number(found.text) or "," in found.text):
                 self._changed = True
                 if found.element is None:
                     found.description.set(found.key, text)
@@ -202,7 +202,7 @@ def _usual_name(key: str, scope: dict[str, str]) -> str:
 
 
 def _number(text: str) -> float | None:
-    numerator, _, denominator = text.partition("/")
+    numerator, _, denominator = text.replace(",", ".").partition("/")  # some apps follow the locale
     try:
         value = float(numerator) / float(denominator or 1)
     except (ValueError, ZeroDivisionError):

@@ -7,11 +7,13 @@ from panokit.errors import PanokitError
 
 MAX_WIDTH = 32_512  # OpenCV samples from at most 32,767 columns, and windows need a margin
 ASPECT_TOLERANCE = 0.01  # cropping and resizing leave real files a few pixels off 2:1
+_FEW_COLUMNS = 8  # in a small picture, these are more than that share
 HIGHEST_DISPLAY_VALUE = 1.5  # floats for display pass 1 only by overshoot
 
 
 def is_panorama(width: int, height: int) -> bool:
-    return height >= 2 and abs(width - 2 * height) <= max(1, ASPECT_TOLERANCE * width)
+    slack = max(_FEW_COLUMNS if width >= 250 else 1, ASPECT_TOLERANCE * width)
+    return height >= 2 and abs(width - 2 * height) <= slack
 
 
 def check_size(width: int, height: int) -> None:

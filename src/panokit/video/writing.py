@@ -1,6 +1,5 @@
 """Streams a video into a new file, turning and recolouring its frames on the way."""
 
-import os
 from array import array
 from bisect import bisect
 from collections.abc import Callable, Iterator
@@ -13,6 +12,7 @@ import numpy as np
 from av.container import OutputContainer
 
 from panokit.errors import PanokitError
+from panokit.media.atomic import drafting
 from panokit.sphere.sampler import Interpolation
 from panokit.steady.track import Track
 from panokit.video import CONTAINERS, frames, matroska, mp4
@@ -37,7 +37,7 @@ def write_video(
     container = CONTAINERS[target.suffix.lower()]
     is_mp4, turning = container in ("mp4", "mov"), track if track and track.moves else None
     pose = (0.0, 0.0, 0.0) if track else clip.pose
-    with _drafting(target) as draft:
+    with drafting(target) as draft:
         with reading(clip) as reader, draft.open("w+b") as file, _muxing(file, container) as output:
             source, encoder = reader.picture, None
             if turning or recolour or quality or clip.is_upside_down or not fits(source, container):
@@ -100,20 +100,6 @@ def _rotation_at(clip: Clip, track: Track) -> Callable[[float], np.ndarray]:
         return track.rotation(start + float(np.interp(time, pair, range(len(pair)))))
 
     return rotation
-
-
-@contextmanager
-def _drafting(target: Path) -> Iterator[Path]:
-    """Yields a hidden file, which gets the target's name once it is whole."""
-    if target.is_dir():
-        raise PanokitError(f"{target} is a folder, not a file")
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.parent / f".panokit-{os.urandom(8).hex()}.tmp"
-    try:
-        yield draft
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 @contextmanager

@@ -9,10 +9,9 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 
-from panokit.batch.job import SCRATCH_PREFIX, SCRATCH_SUFFIX
 from panokit.errors import PanokitError
 from panokit.media import read_panorama
-from panokit.media.atomic import naming
+from panokit.media.atomic import SCRATCH_PREFIX, SCRATCH_SUFFIX, naming
 from panokit.turns import Turn
 from panokit.upright.tilt import Tilt
 from panokit.web import schemas

@@ -2,21 +2,21 @@
 
 import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from panokit.batch.plan import RESULTS_MARK
-from panokit.batch.sources import _SYSTEM_FOLDERS
+from panokit.batch.sources import PICTURES, RESULTS_MARK, pictures_in
 from panokit.errors import PanokitError
-from panokit.media import SUFFIXES, UNSTITCHED_SUFFIXES, write_bytes
+from panokit.media import UNSTITCHED_SUFFIXES, write_bytes
 from panokit.media.atomic import naming
 
 REPORT, EXPORTS, UPLOADS = "panokit-review.jsonl", "panokit-export", "uploads"
 Stamp = tuple[int, int]  # size and time of modification
 
-# With camera files that can't be read, so that they show why.
-_LISTED = SUFFIXES | UNSTITCHED_SUFFIXES | {".heic", ".heif"}
+# With those that can't be read, so that they show why.
+_LISTED = PICTURES | UNSTITCHED_SUFFIXES
 
 
 def stamp_of(path: Path) -> Stamp | None:
@@ -40,14 +40,18 @@ class Folder:
             raise PanokitError(f"{report}: decisions are saved as .jsonl; to start from a CSV, use --from")
         if self.output.is_file():
             raise PanokitError(f"{self.output}: the output must be a folder")
-        if self.root.is_relative_to(self.output) or (
-            self.output.is_relative_to(self.root) and self._walk(self.output)
-        ):
+        is_foreign = self.output.is_relative_to(self.root) and not (self.output / RESULTS_MARK).exists()
+        if self.root.is_relative_to(self.output) or (is_foreign and any(_listed(self.output))):
             raise PanokitError(f"{self.output}: holds some of the inputs; choose a new folder with -o")
 
     def scan(self) -> dict[str, Stamp | None]:
-        """Stills as a batch finds them, but none behind a link to a folder, and no results."""
-        return self._walk(self.root)
+        """Stills as a batch finds them, but none behind a link to a folder."""
+        return {
+            path.relative_to(self.root).as_posix(): (
+                None if path.is_symlink() and not self._holds(path) else stamp_of(path)
+            )
+            for path in _listed(self.root)
+        }
 
     def source(self, name: str) -> Path:
         """Checked at each use, since a file may have become a link after the scan."""
@@ -93,19 +97,6 @@ class Folder:
             raise PanokitError(f"{path}: a link is in the way, and none is followed for writing")
         return path
 
-    def _walk(self, top: Path) -> dict[str, Stamp | None]:
-        found: dict[str, Stamp | None] = {}
-        for parent, folders, files in os.walk(top):
-            place = Path(parent)
-            if RESULTS_MARK in files and place != self.root:
-                folders.clear()
-                continue
-            folders[:] = sorted(
-                name for name in folders if not name.startswith(".") and name.lower() not in _SYSTEM_FOLDERS
-            )
-            prefix = "".join(f"{part}/" for part in place.relative_to(self.root).parts)
-            for name in sorted(files):
-                if not name.startswith(".") and (path := place / name).suffix.lower() in _LISTED:
-                    leads_out = path.is_symlink() and not self._holds(path)
-                    found[prefix + name] = None if leads_out else stamp_of(path)
-        return found
+
+def _listed(folder: Path) -> Iterator[Path]:
+    return pictures_in(folder, _LISTED, follow_links=False, strict=False)

@@ -138,7 +138,8 @@ class Review:
             raise PanokitError(f"the report to start from names no picture in {self.folder.root}")
         for name in named.keys() & self.names.values():
             if named[name].turn and not (entry := self._entries[name]).is_decided:
-                line = replace(named[name], file=self._file(name), output=None, companions=(), dropped=())
+                line = replace(named[name], file=self._file(name), output=None, dropped=())
+                line = replace(line, companions=(), companion_files=())
                 self._put(name, Entry.of(line, entry.notes).noting(estimate=None))
 
     def _file(self, name: str) -> Path:

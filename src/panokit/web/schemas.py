@@ -73,7 +73,7 @@ class Export(BaseModel):
     written: int
     unsure: int = Field(description="Of those written, how many were not levelled.")
     failures: list[Remark]
-    dropped: list[Text] = Field(description="Parts of the files that showed the old pixels.")
+    dropped: list[Text] = Field(description="Parts of the files that the exports lack.")
     error: Text | None = Field(description="What stopped the export.")
 
     @classmethod

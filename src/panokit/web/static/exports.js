@@ -51,7 +51,7 @@ function render() {
       error && `Stopped: ${error}`,
       written && `In ${store.setup.output}`,
       unsure && `${counted(unsure, "unsure picture")} not levelled`,
-      dropped.length && `Left out what showed the old pixels: ${dropped.join(", ")}`,
+      dropped.length && `Couldn't keep: ${dropped.join(", ")}`,
       ...failures.map(({ name, text }) => `${name}: ${text}`),
     ];
     const title = `${cancelled ? "Stopped after" : "Exported"} ${counted(written)}${failures.length ? `, and ${failures.length} failed` : ""}`;
