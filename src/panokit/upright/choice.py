@@ -5,6 +5,8 @@ import numpy as np
 from panokit.sphere.rotations import ZENITH, angle_between, levelling_rotation, rotation_matrix
 from panokit.upright.network import Guess, Network
 
+OVERTURNED = rotation_matrix(130, 180)
+ABOUT_UPRIGHT = 35  # degrees
 # Steep looks from three sides. Unlike a nearly level one, they give the network no reason to answer "level".
 SURVEY = [rotation_matrix(yaw, 60) for yaw in (0, 120, 240)]
 SECOND_SURVEY = [rotation_matrix(yaw, pitch) for yaw in (60, 180, 300) for pitch in (45, 110)]
@@ -19,10 +21,22 @@ PLAUSIBLE = 7.0  # how far a candidate's score may trail the best and still earn
 CLEAR_WINNER = 0.85
 
 
-def survey(network: Network) -> list[Guess]:
-    """Guesses from several poses, and from more if they disagree. The last is the best."""
-    guesses = [network.look(np.eye(3))]
-    guesses += [network.look(levelling_rotation(guesses[0].up) @ pose) for pose in SURVEY]
+def glance(network: Network) -> list[Guess]:
+    """A guess, and a second with the picture on its head, where "level" would be the wrong answer."""
+    first = network.look(np.eye(3))
+    return [first, network.look(levelling_rotation(first.up) @ OVERTURNED)]
+
+
+def is_plain(guesses: list[Guess]) -> bool:
+    """Whether the camera was about upright, beyond doubt. Most are, and need no survey."""
+    first, second = guesses
+    agree = angle_between(first.up, second.up) < SAME_ANSWER and max(first.error, second.error) < SAME_ANSWER
+    return bool(agree and angle_between(first.up, ZENITH) < ABOUT_UPRIGHT)
+
+
+def survey(network: Network, guesses: list[Guess]) -> list[Guess]:
+    """More guesses, from several poses, and from more still if they disagree. The last is the best."""
+    guesses = guesses + [network.look(levelling_rotation(guesses[0].up) @ pose) for pose in SURVEY]
     if any(angle_between(guess.up, guesses[0].up) > SAME_LOOK for guess in guesses):
         guesses += [network.look(levelling_rotation(guesses[0].up) @ pose) for pose in SECOND_SURVEY]
     ups = np.array([guess.up for guess in guesses])

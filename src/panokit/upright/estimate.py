@@ -7,22 +7,22 @@ import numpy as np
 from panokit.models.model import Model
 from panokit.sphere.pixels import small_copy
 from panokit.sphere.rotations import angle_between, levelling_rotation
-from panokit.upright.choice import choose_up, survey
+from panokit.upright.choice import choose_up, glance, is_plain, survey
 from panokit.upright.fields import up_from_field
 from panokit.upright.lines import LINE_WIDTH, WALLS, Lines, find_lines
-from panokit.upright.network import Guess, Network
+from panokit.upright.network import Guess, Network, joined
 from panokit.upright.tilt import Tilt
-from panokit.upright.vanishing import main_axes, refine_up
+from panokit.upright.vanishing import Fit, main_axes, refine_up
 
 LEAST_ERROR = 0.25  # degrees, that stitching and the building of things out of true leave in any picture
 STEEPEST_SLOPE = 22  # degrees
-CLEAR_LINES = 0.5  # expected error, in degrees, of a fit that may overrule the network
-CLEARER_BY = 1.3  # its support over that of the fit near the network's guess
+FURTHEST_AXIS = 40  # past this, another of a room's axes is as near
+AXIS_ERROR = 2.0
+OVERRULING = 0.4  # a fit's expected error over the network's, under which it may overrule that
+CLEAR_LINES = 0.55  # expected error, in degrees, of a fit that needs no more help from the network
+CLEARER_BY = 1.15  # its support over that of the fit near the network's guess
 FINE_WIDTH = 2560  # of a second copy, in which fence boards and distant houses have lines too
-WORTH_A_FINER_LOOK = (
-    0.5,
-    1.2,
-)  # expected errors: less is good enough, and more means nothing built is in sight
+NOTHING_BUILT = 1.2  # expected error past which that copy would show no more
 
 
 def find_tilt(pixels: np.ndarray, model: Model) -> Tilt:
@@ -36,25 +36,34 @@ def find_tilt(pixels: np.ndarray, model: Model) -> Tilt:
 def _from_network_and_lines(pixels: np.ndarray, model: Model) -> tuple[np.ndarray, float]:
     picture = small_copy(pixels, LINE_WIDTH)
     network = Network(picture, model)
-    guesses = survey(network)
+    guesses = glance(network)
+    if not (plain := is_plain(guesses)):
+        guesses = survey(network, guesses)
     lines = find_lines(picture, levelling_rotation(guesses[-1].up))
+    if plain:
+        fit = refine_up(lines, *joined(guesses))
+        if fit.error < CLEAR_LINES:
+            return fit.up, math.hypot(fit.error, LEAST_ERROR)
+
     axes = main_axes(lines)
-    choice = choose_up(network, guesses, axes)
-    guess = _past_slopes(network.look_closely(choice.up), lines, axes)
-    fit = refine_up(lines, *guess)
-    if pixels.shape[1] >= FINE_WIDTH and WORTH_A_FINER_LOOK[0] < fit.error < WORTH_A_FINER_LOOK[1]:
-        finer = refine_up(
-            find_lines(small_copy(pixels, FINE_WIDTH), levelling_rotation(fit.up), WALLS), *guess
-        )
-        fit = min(fit, finer, key=lambda candidate: candidate.error)
+    choice = Guess(fit.up, 0.0) if plain else choose_up(network, guesses, axes)
+    guess = network.look_closely(choice.up)
+    fit = _past_slopes(refine_up(lines, *guess), guess, lines, axes)
+    if pixels.shape[1] >= FINE_WIDTH and CLEAR_LINES < fit.error < NOTHING_BUILT:
+        fine_lines = find_lines(small_copy(pixels, FINE_WIDTH), levelling_rotation(fit.up), WALLS)
+        fit = min(fit, refine_up(fine_lines, *guess), key=lambda candidate: candidate.error)
     return fit.up, math.hypot(fit.error, choice.error, LEAST_ERROR)
 
 
-def _past_slopes(guess: Guess, lines: Lines, axes: np.ndarray) -> Guess:
-    """Stairs and steep streets pull the network further off than a fit reaches. Clear lines overrule it."""
+def _past_slopes(fit: Fit, guess: Guess, lines: Lines, axes: np.ndarray) -> Fit:
+    """Stairs, steep streets and odd rooms pull the network further off than a fit reaches.
+
+    Lines overrule it, and the less sure it is, the less clear they need be.
+    """
+    reach = min(max(STEEPEST_SLOPE, 3 * guess.error), FURTHEST_AXIS)
     for axis in (*axes, *-axes):
-        if 1.5 * guess.error < angle_between(axis, guess.up) < STEEPEST_SLOPE:
-            fit = refine_up(lines, axis, guess.error)
-            if fit.error < CLEAR_LINES and fit.support > CLEARER_BY * refine_up(lines, *guess).support:
-                return Guess(axis, guess.error)
-    return guess
+        if angle_between(axis, guess.up) < reach and angle_between(axis, fit.up) > AXIS_ERROR:
+            other = refine_up(lines, axis, AXIS_ERROR)
+            if other.error < OVERRULING * guess.error and other.support > CLEARER_BY * fit.support:
+                fit = other
+    return fit

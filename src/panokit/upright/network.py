@@ -17,9 +17,7 @@ CLOSE_LOOKS = [
     for index, (yaw, spin) in enumerate([(0, 0), (90, 14), (180, 28), (270, 42)])
 ]
 LEAST_ERROR = 0.3  # degrees
-OVERCONFIDENCE = (
-    2.5  # the network knows its error on pictures that it trained on; on others it is this much more
-)
+OVERCONFIDENCE = 2.3  # of the network's idea of its error, which it formed on pictures that it trained on
 
 
 class Guess(NamedTuple):
@@ -44,8 +42,13 @@ class Network:
 
     def look_closely(self, up: np.ndarray) -> Guess:
         guesses = [self.look(levelling_rotation(up) @ offset) for offset in CLOSE_LOOKS]
-        ups, errors = (np.array(values) for values in zip(*guesses, strict=True))
-        ups *= np.sign(ups @ up)[:, None]  # which end is up has been settled, by more looks than these
-        mean = unit(errors**-2.0 @ ups)
-        scatter = np.sqrt(np.mean(angle_between(ups, mean) ** 2))
-        return Guess(mean, float(np.hypot(OVERCONFIDENCE * np.median(errors), scatter)))
+        # Which end is up has been settled, by more looks than these.
+        return joined([Guess(guess.up * np.sign(guess.up @ up), guess.error) for guess in guesses])
+
+
+def joined(guesses: list[Guess]) -> Guess:
+    """One guess from several that about agree."""
+    ups, errors = (np.array(values) for values in zip(*guesses, strict=True))
+    mean = unit(errors**-2.0 @ ups)
+    scatter = np.sqrt(np.mean(angle_between(ups, mean) ** 2))
+    return Guess(mean, float(np.hypot(OVERCONFIDENCE * np.median(errors), scatter)))

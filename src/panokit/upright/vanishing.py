@@ -17,9 +17,10 @@ PLUMB_ODDS = 0.1  # against being clutter
 LEVEL_ODDS = 0.1
 LEVEL_TRUST = 0.8  # roads slope, so level lines count for less
 INDEPENDENCE = 0.3  # neighbouring lines share their errors, so each is worth only part of a measurement
-SHARED_ERROR = 0.28  # degrees, where the support is 1 a line
-SHARED_ERROR_POWER = 1.6
+SHARED_ERROR = 0.32  # degrees, where the support is 1 a line
+SHARED_ERROR_POWER = 1.35
 FEW_LINES = 20
+GROUND_VOUCHING = 1.5  # lines on the ground count for at most this many times the support of the others
 HEADING_SUPPORT = 25.0  # that a vanishing point on the horizon needs
 MOST_HEADINGS = 3
 HEADINGS = np.radians(np.arange(0, 180, 1.0))
@@ -39,9 +40,13 @@ def refine_up(lines: Lines, guess: np.ndarray, guess_error: float) -> Fit:
     """The most likely up, given the lines and a guess that is good to about `guess_error` degrees."""
     lines, reach = lines.longest(MOST_LINES), np.radians(guess_error)
     up = _search(lines, guess, reach)
-    up, information, support = _descend(lines, up[None], guess, reach)
+    up, information, supports = _descend(lines, up[None], guess, reach)
+    plumb = supports
     if len(headings := level_points(lines, up)):
-        up, information, support = _descend(lines, np.vstack([up, headings]), guess, reach)
+        up, information, supports = _descend(lines, np.vstack([up, headings]), guess, reach)
+    # Planks and tracks are orderly on any slope. They count only as far as other lines vouch for the place.
+    standing = np.where(lines.middles @ up < 0, plumb, supports).sum()
+    support = float(min(supports.sum(), (1 + GROUND_VOUCHING) * standing))
 
     # Branches and rocks lean together, which no number of lines averages out. The less orderly the scene,
     # the larger that shared error, and the more the guess counts.
@@ -119,10 +124,10 @@ def _search(lines: Lines, guess: np.ndarray, reach: float) -> np.ndarray:
 
 def _descend(
     lines: Lines, points: np.ndarray, guess: np.ndarray, reach: float
-) -> tuple[np.ndarray, np.ndarray, float]:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Reweighted least squares for up, `points[0]`, and the headings of the level points that follow it.
 
-    Returns up, the information matrix of its two tilts and the headings, and the support.
+    Returns up, the information matrix of its two tilts and the headings, and each line's support.
     """
     count = len(points)
     plumb = np.arange(count) == 0
@@ -147,4 +152,4 @@ def _descend(
 
         turns = step[:2] @ frame[:2] + np.outer(np.r_[0, step[2:]], frame[2])
         points = unit(points + np.cross(turns, points))
-    return points[0], information, float(np.log(total).sum())
+    return points[0], information, np.log(total[:, 0])
