@@ -10,7 +10,7 @@ from typing import TypeVar, cast
 import numpy as np
 
 from panokit.errors import PanokitError, UnsureTiltWarning
-from panokit.media import Photo
+from panokit.media import Photo, srgb_colours
 from panokit.media.spheres import recoloured, sphere_of
 from panokit.models.model import ModelName, load_model
 from panokit.sphere.layout import Layout
@@ -93,19 +93,28 @@ def level(
     return turn(picture, tilt.rotation.T, interpolation, levels=True)
 
 
-def restyle(picture: Picture, style: ModelName = "night", *, seed: int = 0, strength: float = 1.0) -> Picture:
+def restyle(
+    picture: Picture,
+    style: ModelName = "night",
+    *,
+    seed: int = 0,
+    strength: float = 1.0,
+    like: np.ndarray | Photo | None = None,
+) -> Picture:
     """A level daylight panorama in a shipped style, or in the one in a model folder.
 
-    Seed 0 gives the style's typical look and others vary it. `strength` 0 is the original.
+    Seed 0 gives the style's typical look, or that of the ordinary photo `like`, and others vary it.
+    `strength` 0 is the original.
     """
     if not 0 <= strength <= 1:
         raise PanokitError(f"strength is from 0 to 1, not {strength}")
     if not isinstance(seed, Integral) or seed < 0:
         raise PanokitError(f"the seed is a whole number from 0 up, not {seed!r}")
     model = load_model(style, "style")
+    example = None if like is None else srgb_colours(_as_photo(like))
 
     def restyled(sphere: np.ndarray) -> np.ndarray:
-        return relight(sphere, find_lighting(sphere, model, seed).faded(strength))
+        return relight(sphere, find_lighting(sphere, model, seed, example).faded(strength))
 
     return _like(picture, recoloured(_as_photo(picture), restyled))
 

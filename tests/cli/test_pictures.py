@@ -133,7 +133,10 @@ def test_results_inside_the_input_folder_are_not_read_again(cli, tilted):
 
 
 def test_styles_are_listed_with_their_terms(cli):
-    assert cli("styles").out.startswith("night: Trained on pictures under CC")
+    terms = dict(line.split(": ", 1) for line in cli("styles").out.splitlines())
+    assert terms.pop("night-traffic").startswith("Non-commercial")
+    assert sorted(terms) == ["fog", "night", "rain", "twilight"]
+    assert all(text.startswith("Trained on pictures under CC") for text in terms.values())
 
 
 def test_the_demo_runs_without_pytorch(tmp_path):
@@ -165,3 +168,11 @@ def test_what_another_format_cannot_hold_is_named(cli, tilted):
     tilted.write_bytes(tilted.read_bytes() + b"sensor data")
     (line,) = lines(cli("level", tilted, "-o", "out.png", "--pitch", 0, "--json").out)
     assert line["dropped"] == ["trailer"]
+
+
+def test_the_photo_to_follow_is_never_replaced(cli, panoramas):
+    for name in ("in.png", "look.png"):
+        panokit.write(name, panoramas["city"][::8, ::8])
+    before = Path("look.png").read_bytes()
+    assert cli("restyle", "in.png", "-o", "look.png", "--like", "look.png", "--overwrite").status == 2
+    assert Path("look.png").read_bytes() == before

@@ -4,7 +4,8 @@ import shutil
 import pytest
 
 from panokit.errors import PanokitError
-from panokit.models.model import SHIPPED, load_model
+from panokit.models.info import SHIPPED, ModelInfo
+from panokit.models.model import load_model
 
 
 @pytest.fixture
@@ -29,6 +30,8 @@ def test_damage_gets_one_line(folder, name, damage):
     [
         ({"format_version": 2}, "newer"),
         ({"width": "wide"}, "damaged"),
+        ({"shared": ["../trunk-00000000.safetensors"]}, "damaged"),
+        ({"shared": ["trunk-00000000.safetensors"]}, "can't be loaded"),
         ({"kind": "gain-light"}, "not a leveller"),
     ],
 )
@@ -36,6 +39,18 @@ def test_what_the_folder_says_is_checked(folder, change, cause):
     (folder / "model.json").write_text(json.dumps(json.loads((folder / "model.json").read_text()) | change))
     with pytest.raises(PanokitError, match=cause):
         load_model(folder, "leveller")
+
+
+def test_the_shipped_models_share_their_files_and_leave_none_unused():
+    used = [name for file in SHIPPED.glob("*/model.json") for name in ModelInfo.load(file.parent).shared]
+    assert set(used) == {file.name for file in SHIPPED.glob("*.safetensors")}
+    assert sorted(name.partition("-")[0] for name in set(used)) == ["reader", "trunk"]
+
+
+def test_a_folder_of_links_opens(folder):
+    (folder / "weights.safetensors").unlink()
+    (folder / "weights.safetensors").symlink_to(SHIPPED / "leveller" / "weights.safetensors")
+    assert load_model(folder, "leveller").info.kind == "up"
 
 
 def test_weights_outside_the_folder_are_not_read(folder):

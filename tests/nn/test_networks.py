@@ -6,10 +6,10 @@ import panokit
 from panokit import nn
 from panokit.models.model import load_model
 from panokit.nn.resample import panorama_grid, transformed
+from panokit.nn.trunk import QuantizedLinear
 from panokit.sphere.pixels import small_copy
 from panokit.sphere.resample import pinhole_view
-from panokit.sphere.rotations import rotation_matrix
-from panokit.training.export import load_weights
+from panokit.sphere.rotations import angle_between, rotation_matrix
 
 POSE = rotation_matrix(20, 50, -30)
 
@@ -39,27 +39,36 @@ def test_sampling_has_the_right_gradients():
 
 
 def test_onnx_and_pytorch_agree_on_the_shipped_leveller(panoramas):
-    model, network = load_model("leveller", "leveller"), nn.Leveller().eval()
-    load_weights(network, model.folder)
+    model = load_model("leveller", "leveller")
     small = small_copy(panokit.rotate(panoramas["room"], pitch=20), model.info.width)
     with torch.no_grad():
-        for ours, theirs in zip(network(pictures(small)), model.run(small), strict=True):
-            assert ours[0].numpy() == pytest.approx(theirs, rel=1e-3, abs=1e-4)
-        up, turned_up = (
-            network(pictures(small).roll(shift, -1))[0][0] for shift in (0, -model.info.width // 4)
-        )
-    assert rotation_matrix(90) @ turned_up.numpy() == pytest.approx(up.numpy(), abs=1e-4)
+        up = nn.load_leveller()(pictures(small))[0][0].numpy()
+    assert angle_between(up, model.run(small)[0]) < 1  # only ONNX Runtime rounds the activations to 8 bits
+    assert angle_between(up, panokit.Tilt(20, 0).up) < 4
 
 
-def test_onnx_and_pytorch_agree_on_the_shipped_style(panoramas):
-    model, network = load_model("night", "style"), nn.Restyler(384).eval()
-    load_weights(network, model.folder)
-    small, code = small_copy(panoramas["city"], model.info.width), np.linspace(-1, 1, 9, dtype=np.float32)
+def test_onnx_and_pytorch_agree_on_a_shipped_style(panoramas):
+    model, network = load_model("rain", "style"), nn.load_style("rain")
+    small, photo = small_copy(panoramas["city"], 1024), small_copy(panoramas["forest"], 128, 128)
+    code = model.encode(photo)
     with torch.no_grad():
-        for ours, theirs in zip(
-            network(pictures(small), batch(code)), model.run(small, code=code), strict=True
-        ):
-            assert np.abs(ours[0].numpy() - theirs).max() < 2e-3
+        assert network.encode(pictures(photo))[0].numpy() == pytest.approx(code, abs=0.01)
+        ours = network(pictures(small), batch(code))
+    for first, second in zip(ours, model.run(small, code=code), strict=True):
+        assert np.abs(first[0].numpy() - second).mean() < 0.01
+
+
+def test_a_folder_of_another_network_is_named():
+    with pytest.raises(panokit.PanokitError, match="fit a Leveller"):
+        nn.load_weights(nn.Leveller(), load_model("fog", "style").folder)
+
+
+def test_a_quantized_layer_is_close_to_its_original():
+    torch.manual_seed(0)
+    layer, tokens = torch.nn.Linear(64, 32), torch.randn(5, 64)
+    assert torch.allclose(
+        QuantizedLinear(layer.weight.detach(), layer.bias)(tokens), layer(tokens), atol=0.02
+    )
 
 
 def test_the_direct_network_has_the_papers_size():

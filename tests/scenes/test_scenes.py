@@ -8,7 +8,8 @@ from panokit.scenes import SCENE_KINDS, render_scene
 from panokit.scenes.backdrops import cut_patches
 from panokit.scenes.materials import BLACK
 from panokit.scenes.renderer import render
-from panokit.scenes.scene import Dice, Place, Scene, around
+from panokit.scenes.scene import BUILDING, Dice, Place, Scene, around
+from panokit.scenes.surveys import survey_scene
 
 TEXTURES = [np.random.default_rng(0).integers(0, 256, (192, 384, 3), dtype=np.uint8)]
 
@@ -43,3 +44,12 @@ def test_a_post_is_vertical_and_eye_level_is_the_middle_row() -> None:
 def test_an_unknown_kind_is_refused() -> None:
     with pytest.raises(ValueError, match="empty-room"):
         render_scene("forest", 0, 64, [])
+
+
+@pytest.mark.parametrize("kind", ["street", "landscape"])
+def test_a_survey_agrees_with_itself(kind):
+    survey = survey_scene(kind, 2, 256)
+    assert survey.sky[90:].max() == 0 and survey.sky[:64].any()
+    assert survey.distance[-1].max() < 5 < np.median(survey.distance[63])
+    assert survey.window.any() == (kind == "street")
+    assert (survey.surface[survey.window > 0.9] == BUILDING).all()

@@ -8,10 +8,9 @@ import panokit
 from panokit.errors import PanokitError
 from panokit.evaluation.collection import read_collection
 from panokit.models.model import load_model
-from panokit.nn import PanoI2I
+from panokit.nn import PanoI2I, load_weights
 from panokit.sphere.pixels import resized, small_copy
 from panokit.training.checkpoint import Position
-from panokit.training.export import load_weights
 from panokit.training.loop import Loop
 from panokit.training.pano_i2i import PanoI2ITask
 from panokit.training.pano_i2i_settings import PanoI2ISettings

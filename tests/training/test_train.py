@@ -9,14 +9,14 @@ import panokit
 from panokit.errors import PanokitError
 from panokit.evaluation.collection import Entry, read_collection
 from panokit.models.model import load_model
-from panokit.nn import DirectUpright
+from panokit.nn import DirectUpright, load_weights
 from panokit.sphere.pixels import resized, small_copy
 from panokit.training.card import terms_of
 from panokit.training.direct import DirectTask
-from panokit.training.export import load_weights
 from panokit.training.level import LevelTask
 from panokit.training.loop import Loop
-from panokit.training.settings import DirectSettings, LevelSettings, StyleSettings
+from panokit.training.reader import ReaderTask
+from panokit.training.settings import DirectSettings, LevelSettings, ReaderSettings, StyleSettings
 from panokit.training.style import StyleTask
 
 TINY = {
@@ -27,9 +27,9 @@ TINY = {
     "pretrained": False,
     "device": "cpu",
 }
-LEVEL = TINY | {"rendered_scenes": {}, "calibration_trials": 1}
-DIRECT = LEVEL | {"channels": 4}
-STYLE = TINY | {"view_size": 64}
+LEVEL = TINY | {"rendered_scenes": {}, "calibration_trials": 1, "width": 112}
+DIRECT = LEVEL | {"channels": 4, "width": 128}
+STYLE = TINY | {"view_size": 64, "width": 256, "most_panoramas": 1}
 
 
 @pytest.fixture
@@ -112,6 +112,28 @@ def test_train_style_makes_a_folder_that_restyle_accepts(cli, data):
     shutil.move("model", "moved")
     assert cli("restyle", "day/city.jpg", "-o", "out.png", "--style", "moved").status == 0
     assert panokit.read("out.png").pixels.mean() < panokit.read("day/city.jpg").pixels.mean()
+    # It must outlive the shipped files that it was made from.
+    assert all(Path("moved", name).exists() for name in load_model("night", "style").info.shared)
+    assert (
+        cli("restyle", "day/city.jpg", "-o", "like.png", "--style", "moved", "--like", "dark/city.jpg").status
+        == 0
+    )
+
+
+def test_the_scene_reader_learns_from_real_and_rendered_slices(data, monkeypatch):
+    Path("points.csv").write_text(
+        "file,longitude,latitude,surface\ncity.jpg,0,70,sky\ncity.jpg,0,-50,paving\n"
+    )
+    monkeypatch.setattr("panokit.training.reader_data.POINTS_FILE", Path("points.csv"))
+    settings = ReaderSettings(steps=1, batch_size=3, pretrained=False, rendered_scenes={"street": 1})
+    task = ReaderTask(
+        settings, [entry for entry in read_collection(Path("day")) if "city" in entry.path.name]
+    )
+    before = task.network.paint.weight.clone()
+    Loop(task, Path("run")).run(quietly)
+    assert task.network.paint.weight.isfinite().all() and not torch.equal(before, task.network.paint.weight)
+    sky = task.sources["real"][0].sky
+    assert np.nanmean(sky[:60]) > 0.5 and np.nanmax(sky[270:]) == 0
 
 
 @pytest.mark.parametrize(("field", "convolutions"), [("grid", 2), ("directions", 1)])

@@ -18,7 +18,7 @@ from panokit.batch.frame_lines import FrameLines
 from panokit.batch.job import Job, Operation
 from panokit.batch.lines import outcome_of
 from panokit.batch.outcome import Outcome
-from panokit.models.model import SHIPPED
+from panokit.models.info import SHIPPED
 
 KEPT_DAYS = 90
 

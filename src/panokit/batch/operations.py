@@ -9,6 +9,7 @@ from panokit.errors import PanokitError
 from panokit.media import Photo, read, read_header, read_panorama, same_format, write, write_retagged
 from panokit.media.atomic import naming
 from panokit.media.jpeg import Jpeg
+from panokit.models.info import PHOTO_SIZE
 from panokit.sphere.layout import Layout
 from panokit.sphere.resample import Interpolation
 from panokit.turns import Turn
@@ -75,6 +76,10 @@ class Restyle:
     strength: float = 1.0
     leveller: str | None = None  # levels first
     quality: int | None = None
+    like: Path | None = None  # a photo whose look to follow
+
+    def example(self) -> Photo | None:
+        return read(self.like, min_width=2 * PHOTO_SIZE) if self.like else None
 
     def __call__(self, source: Path, target: Path) -> Outcome:
         photo, outcome = read_panorama(source), Outcome(source, output=target, turn=Turn())
@@ -84,7 +89,7 @@ class Restyle:
             if correction := tilt.correction():
                 photo = verbs.level(photo, correction)
                 outcome = replace(outcome, status="ok", turn=Turn(correction))
-        photo = verbs.restyle(photo, self.style, seed=self.seed, strength=self.strength)
+        photo = verbs.restyle(photo, self.style, seed=self.seed, strength=self.strength, like=self.example())
         return replace(outcome, dropped=write(target, photo, quality=self.quality))
 
 

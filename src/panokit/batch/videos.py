@@ -13,6 +13,7 @@ from panokit.batch.operations import Apply, Level, Refuse, Restyle, Rotate
 from panokit.batch.outcome import Outcome
 from panokit.batch.progress import progress
 from panokit.errors import PanokitError
+from panokit.media import srgb_colours
 from panokit.media.atomic import naming
 from panokit.models.model import load_model
 from panokit.steady.track import Track
@@ -44,7 +45,9 @@ def convert_video(operation: object, source: Path, target: Path) -> Outcome:
         outcome, restyler = _decided(operation, clip), None
         track: Track | None = outcome.track or Track.constant((outcome.turn or Turn()).rotation)
         if isinstance(operation, Restyle):
-            find = partial(find_lighting, model=load_model(operation.style, "style"), seed=operation.seed)
+            model, example = load_model(operation.style, "style"), operation.example()
+            like = srgb_colours(example) if example else None
+            find = partial(find_lighting, model=model, seed=operation.seed, like=like)
             restyler = Restyler(lambda pixels: find(pixels).faded(operation.strength), clip.eyes)
             track = outcome.track
         shown = partial(progress, start=_FIRST_PASS if outcome.track else 0)

@@ -1,5 +1,7 @@
 """panokit restyle and styles"""
 
+from dataclasses import replace
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -25,6 +27,7 @@ def restyle(
     output: Output,
     style: Annotated[str, Option(help="A name from `panokit styles`, or a model folder.")] = "night",
     seed: Annotated[int, Option(min=0, help="0 is the style's typical look; others vary it.")] = 0,
+    like: Annotated[Path | None, Option(metavar="PHOTO", help="Follow this photo's look.")] = None,
     strength: Annotated[float, Option(min=0, max=1, callback=finite, help="Fades the effect.")] = 1.0,
     level: Annotated[bool, Option("--level", help="Level first.")] = False,
     model: Leveller = "leveller",
@@ -39,15 +42,22 @@ def restyle(
     """Give level daylight panoramas another look."""
     from panokit.batch.operations import Restyle
     from panokit.batch.plan import plan_batch
-    from panokit.cli.batches import convert
-    from panokit.models.model import load_model
+    from panokit.cli.batches import convert, open_model
+    from panokit.media import srgb_colours
+    from panokit.models.info import ModelInfo
+    from panokit.models.model import load_model, model_folder
+    from panokit.style.codes import style_code
 
-    if (info := load_model(style, "style").info).non_commercial:
+    open_model(style, "style")
+    if (info := ModelInfo.load(model_folder(style, "style"))).non_commercial:
         say(f"{style}: {info.terms}")
     if level:
-        load_model(model, "leveller")
-    operation = Restyle(style, seed, strength, model if level else None, quality)
-    convert(plan_batch(operation, inputs, output), companions, report, resume, overwrite, as_json, jobs)
+        open_model(model, "leveller")
+    operation = Restyle(style, seed, strength, model if level else None, quality, like)
+    if example := operation.example():  # a fault here should stop the batch, not fail each file
+        style_code(load_model(style, "style"), seed, srgb_colours(example))
+    plan = replace(plan_batch(operation, inputs, output), kept=[like] if like else ())
+    convert(plan, companions, report, resume, overwrite, as_json, jobs)
 
 
 def styles() -> None:

@@ -95,13 +95,22 @@ def direct(run: Run, data: Data) -> None:
 
 
 @_command
+def reader(run: Run, data: Data) -> None:
+    """Train the scene reader that compact styles build on. A style of your own needs no new one."""
+    from panokit.training.reader import ReaderTask
+    from panokit.training.settings import ReaderSettings
+
+    _train(run, run.settings(ReaderSettings), ReaderTask, data)
+
+
+@_command
 def style(
     run: Run,
     panoramas: Annotated[Path, Option(help="Level daylight panoramas: a folder or a CSV manifest.")],
     photos: Annotated[Path, Option(help="Photos or panoramas that have the look, likewise.")],
     look: Annotated[str | None, Option(help="Which light or condition of the photos.")] = None,
 ) -> None:
-    """Train a style. Presets: compact, night (what ships), pano-i2i, pano-i2i-small."""
+    """Train a style. Presets: compact, each shipped style's name, pano-i2i, pano-i2i-small."""
     from panokit.training.pano_i2i import PanoI2ITask
     from panokit.training.pano_i2i_settings import PanoI2ISettings
     from panokit.training.settings import StyleSettings

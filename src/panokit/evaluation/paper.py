@@ -11,7 +11,7 @@ import numpy as np
 from panokit.evaluation.likeness import FrechetDistance, normalised_errors
 from panokit.evaluation.tables import markdown_table
 from panokit.evaluation.trials import Trial
-from panokit.models.info import GRAPH_FILE, WEIGHTS_FILE
+from panokit.models.info import GRAPH_FILE
 from panokit.models.model import Model
 from panokit.sphere.pixels import resized
 from panokit.sphere.projections import panorama_directions, panorama_positions
@@ -77,7 +77,8 @@ def cost_table(trials: Sequence[Trial], model: Model) -> str:
     def with_model(tilted: np.ndarray, table: np.ndarray) -> np.ndarray:
         return turn(tilted, find_tilt(tilted, model).rotation.T, "linear")
 
-    size = sum((model.folder / name).stat().st_size for name in (GRAPH_FILE, WEIGHTS_FILE))
+    files = [model.folder / GRAPH_FILE, *model.info.weight_files(model.folder).values()]
+    size = sum(file.stat().st_size for file in files)
     rows = [
         ["This model, estimate included", milliseconds(with_model), f"{size / 1e6:.1f} MB"],
         [

@@ -2,15 +2,15 @@
 
 import os
 import threading
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from panokit.errors import PanokitError
-from panokit.models.info import GRAPH_FILE, INFO_FILE, PURPOSES, ModelInfo, Purpose
+from panokit.models.info import ENCODER_FILE, GRAPH_FILE, INFO_FILE, PURPOSES, SHIPPED, ModelInfo, Purpose
 
-SHIPPED = Path(__file__).parent / "shipped"
 ModelName = str | os.PathLike[str]
 
 _opening = threading.Lock()
@@ -18,26 +18,48 @@ _opening = threading.Lock()
 
 class Model:
     def __init__(self, folder: Path) -> None:
-        import onnxruntime  # slow to import, and `rotate` needs no model
-
         self.folder = folder
         self.info = ModelInfo.load(folder)
+        self._network = self._open(GRAPH_FILE)
+
+    def run(self, picture: np.ndarray, **inputs: np.ndarray) -> list[np.ndarray]:
+        """The outputs for one (H, W, 3) float32 picture in 0..1, without their batch axis."""
+        return self._outputs(self._network, picture, inputs)
+
+    def encode(self, photo: np.ndarray) -> np.ndarray:
+        """A style's code for the look of a (PHOTO_SIZE, PHOTO_SIZE, 3) float32 photo."""
+        return self._outputs(self._encoder, photo, {})[0]
+
+    @cached_property
+    def _encoder(self) -> Any:
+        if not (self.folder / ENCODER_FILE).exists():
+            raise PanokitError(f"{self.folder}: has no {ENCODER_FILE}, so it can't follow a photo")
+        return self._open(ENCODER_FILE)
+
+    def _open(self, graph: str) -> Any:
+        import onnxruntime  # slow to import, and `rotate` needs no model
+
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
         # The networks are small: callers get more from a thread per picture than from threads per layer.
         options.intra_op_num_threads = 1
         try:
-            self._session = onnxruntime.InferenceSession(
-                folder / GRAPH_FILE, options, providers=["CPUExecutionProvider"]
+            # Handed over in memory, because the graph may read no file outside its own folder.
+            files = self.info.weight_files(self.folder)
+            weights = [np.fromfile(path, np.uint8) for path in files.values()]
+            options.add_external_initializers_from_files_in_memory(
+                list(files), weights, list(map(len, weights))
+            )
+            return onnxruntime.InferenceSession(
+                (self.folder / graph).read_bytes(), options, providers=["CPUExecutionProvider"]
             )
         except Exception as error:  # ONNX Runtime's errors share no base class
-            raise PanokitError(f"{folder}: the network can't be loaded ({_one_line(error)})") from error
+            raise PanokitError(f"{self.folder}: the network can't be loaded ({_one_line(error)})") from error
 
-    def run(self, picture: np.ndarray, **inputs: np.ndarray) -> list[np.ndarray]:
-        """The outputs for one (H, W, 3) float32 picture in 0..1, without their batch axis."""
+    def _outputs(self, session: Any, picture: np.ndarray, inputs: dict[str, np.ndarray]) -> list[np.ndarray]:
         inputs["picture"] = picture.transpose(2, 0, 1)
         try:
-            outputs = self._session.run(None, {name: value[None] for name, value in inputs.items()})
+            outputs = session.run(None, {name: value[None] for name, value in inputs.items()})
         except Exception as error:
             raise PanokitError(f"{self.folder}: the network can't run ({_one_line(error)})") from error
         if not all(np.isfinite(output).all() for output in outputs):
@@ -50,12 +72,17 @@ def shipped_models(purpose: Purpose) -> dict[str, ModelInfo]:
     return {name: info for name, info in infos.items() if PURPOSES[info.kind] == purpose}
 
 
-def load_model(name: ModelName, purpose: Purpose) -> Model:
-    """A shipped model by its name, or any other by its folder. Models stay loaded."""
+def model_folder(name: ModelName, purpose: Purpose) -> Path:
     shipped = shipped_models(purpose)
     folder = SHIPPED / name if name in shipped else Path(name)
     if not folder.is_dir():
         raise PanokitError(f"{name}: neither a model folder nor a shipped {purpose} ({', '.join(shipped)})")
+    return folder
+
+
+def load_model(name: ModelName, purpose: Purpose) -> Model:
+    """A shipped model by its name, or any other by its folder. Models stay loaded."""
+    folder = model_folder(name, purpose)
     with _opening:
         model = _opened(folder.resolve(), tuple(file.stat().st_mtime_ns for file in folder.glob("model.*")))
     if PURPOSES[model.info.kind] != purpose:

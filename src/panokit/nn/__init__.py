@@ -1,6 +1,7 @@
 """PyTorch layers, networks and losses for panoramas. Pictures are (B, C, H, W), RGB in 0..1."""
 
-from panokit.nn.critic import ViewCritic
+from panokit.nn.compact.critic import ViewCritic
+from panokit.nn.compact.restyler import Restyler
 from panokit.nn.direct import DirectUpright
 from panokit.nn.i2i.coders import ContentEncoder, PictureGenerator, StyleEncoder, blur_downsample
 from panokit.nn.i2i.content_loss import content_loss, correlation_maps, patch_nce
@@ -13,8 +14,9 @@ from panokit.nn.layers import WrappedConv2d, pad_sphere, upsample_sphere
 from panokit.nn.leveller import Leveller
 from panokit.nn.projections import cubemap, from_cubemap, rotate, view
 from panokit.nn.resample import pinhole_view, sample_sphere, turn
-from panokit.nn.restyler import Restyler
+from panokit.nn.trained import load_leveller, load_style
 from panokit.nn.transforms import RandomRotate, RandomView
+from panokit.nn.weights import load_weights
 
 __all__ = [
     "AdaINBlock",
@@ -40,6 +42,9 @@ __all__ = [
     "correlation_maps",
     "cubemap",
     "from_cubemap",
+    "load_leveller",
+    "load_style",
+    "load_weights",
     "logistic_loss",
     "pad_sphere",
     "patch_nce",

@@ -13,6 +13,15 @@ from panokit.nn.layers import WrappedConv2d
 DEFAULT_BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
 
 
+def from_timm(name: str, pretrained: bool, **options: Any) -> nn.Module:
+    # timm warns that the classifier's weights go unused, which is the intent.
+    logging.getLogger("timm").setLevel(logging.ERROR)
+    try:
+        return timm.create_model(name, pretrained=pretrained, **options)
+    except (OSError, RuntimeError) as error:
+        raise PanokitError(f"the backbone {name} can't be loaded: {error}") from error
+
+
 class Backbone(nn.Module):
     """(B, 3, H, W) in 0..1 to a list of feature maps. Stage n has stride 2 ** (n + 1) in most networks."""
 
@@ -23,12 +32,7 @@ class Backbone(nn.Module):
         self, name: str, stages: tuple[int, ...], *, pretrained: bool, panoramic: bool, frozen: bool
     ) -> None:
         super().__init__()
-        # timm warns that the classifier's weights go unused, which is the intent.
-        logging.getLogger("timm").setLevel(logging.ERROR)
-        try:
-            body: Any = timm.create_model(name, pretrained=pretrained, features_only=True, out_indices=stages)
-        except (OSError, RuntimeError) as error:
-            raise PanokitError(f"the backbone {name} can't be loaded: {error}") from error
+        body: Any = from_timm(name, pretrained, features_only=True, out_indices=stages)
         self.body, self.frozen = body, frozen
         self.channels: list[int] = body.feature_info.channels()
         for statistic in ("mean", "std"):

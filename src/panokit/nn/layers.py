@@ -25,6 +25,13 @@ def upsample_sphere(features: Tensor, factor: int) -> Tensor:
     return larger[..., factor:-factor]
 
 
+def blur_sphere(features: Tensor, factor: int) -> Tensor:
+    """A blur about 3 `factor` pixels wide that has no seam. `factor` must divide the height."""
+    small = F.avg_pool2d(features, factor)
+    small = F.avg_pool2d(wrap_columns(small, 1), 3, 1, (1, 0), count_include_pad=False)
+    return upsample_sphere(small, factor)
+
+
 class WrappedConv2d(nn.Conv2d):
     """A convolution whose columns wrap around the seam. Rows are padded with zeros."""
 

@@ -6,11 +6,14 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from panokit.nn.backbone import DEFAULT_BACKBONE, Backbone
-from panokit.nn.layers import conv_block, upsample_sphere
+from panokit.nn.layers import WrappedConv2d, conv_block
 from panokit.nn.resample import panorama_grid
+from panokit.nn.trunk import DEPTH, PATCH, WIDTH, Trunk, as_maps
 
-HEAD_WIDTH = 96
+ADAPTED_BLOCKS = 5  # the last of the trunk
+ADAPTER_WIDTH = 48
+ADAPTER_SCALE = 0.1  # about the size of the trunk's tokens
+HEAD_WIDTH = 128
 LOG_WEIGHT_RANGE = 5.0
 
 
@@ -24,22 +27,36 @@ class Votes(NamedTuple):
     summary: Tensor  # (B, HEAD_WIDTH) features of the whole picture
 
 
+class Adapter(nn.Module):
+    """A small trained change to a frozen trunk's tokens. Unlike the trunk, it sees across the seam."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.narrow = nn.Sequential(nn.LayerNorm(WIDTH), nn.Linear(WIDTH, ADAPTER_WIDTH), nn.GELU())
+        self.mix = WrappedConv2d(ADAPTER_WIDTH, ADAPTER_WIDTH, 3, padding=1)
+        self.widen = nn.Linear(ADAPTER_WIDTH, WIDTH, bias=False)
+        nn.init.zeros_(self.widen.weight)
+
+    def forward(self, tokens: Tensor, rows: int) -> Tensor:
+        narrow = self.narrow(tokens)
+        mixed = F.gelu(self.mix(as_maps(narrow, rows))).flatten(2).mT
+        return tokens + self.widen(torch.cat([narrow[:, :1], mixed], 1) * ADAPTER_SCALE)
+
+
 class Leveller(nn.Module):
     """(B, 3, H, W) panoramas to (B, 3) unit up vectors and their (B,) expected error in degrees.
 
-    Each cell votes for up in its own east, north and outward frame, so a yaw can't change the answer. A post
-    knows which way is up across the view, and the horizon knows its own height, so the two parts are weighted
-    apart and the votes are joined by least squares.
+    Each cell votes for up in its own east, north and outward frame. A post knows which way is up across the
+    view, and the horizon knows its own height, so the two parts are weighted apart and the votes are joined
+    by least squares. W is a multiple of 28.
     """
 
-    def __init__(self, backbone: str = DEFAULT_BACKBONE, pretrained: bool = False) -> None:
+    def __init__(self, pretrained: bool = False) -> None:
         super().__init__()
-        self.backbone = Backbone(backbone, (2, 3, 4), pretrained=pretrained, panoramic=True, frozen=False)
-        fine, middle, coarse = self.backbone.channels
-        self.fine = conv_block(4 * fine, HEAD_WIDTH // 2, 1)
-        self.coarse = conv_block(coarse, HEAD_WIDTH, 1)
+        self.trunk = Trunk(pretrained)
+        self.adapters = nn.ModuleList(Adapter() for _ in range(ADAPTED_BLOCKS))
+        self.mix = conv_block(2 * WIDTH + 2, HEAD_WIDTH, 1)
         self.whole = nn.Conv2d(HEAD_WIDTH, HEAD_WIDTH, 1)
-        self.mix = conv_block(HEAD_WIDTH // 2 + middle + HEAD_WIDTH + 2, HEAD_WIDTH, 1)
         self.cells = conv_block(HEAD_WIDTH, HEAD_WIDTH)
         self.vote = nn.Conv2d(HEAD_WIDTH, 6, 1)
         nn.init.normal_(self.vote.weight, std=0.01)
@@ -49,15 +66,14 @@ class Leveller(nn.Module):
         return self.join(self.votes(picture))
 
     def votes(self, picture: Tensor) -> Votes:
-        fine, middle, coarse = self.backbone(picture)
-        outward = panorama_grid(middle.shape[-1], middle.shape[-2], picture.device)
+        # The patches around the poles are a twentieth of the sphere, and mostly tripod and sky.
+        features = self._features(picture[..., PATCH:-PATCH, :])
+        outward = panorama_grid(features.shape[-1], features.shape[-2] + 2, picture.device)[1:-1]
         x, y, z = outward.unbind(-1)
         ring = (x * x + y * y).sqrt()
-        coarse = self.coarse(coarse)
-        coarse = upsample_sphere(coarse + self.whole(coarse.mean((2, 3), keepdim=True)), 2)
-        latitude = torch.stack([z, ring]).expand(picture.shape[0], -1, -1, -1)
-        fine = self.fine(F.pixel_unshuffle(fine, 2))
-        cells = self.cells(self.mix(torch.cat([fine, middle, coarse, latitude], 1)))
+        latitude = 8 * torch.stack([z, ring]).expand(picture.shape[0], -1, -1, -1)
+        cells = self.mix(torch.cat([features, latitude], 1))
+        cells = cells + self.cells(cells + self.whole(cells.mean((2, 3), keepdim=True)))
 
         with torch.autocast(picture.device.type, enabled=False):  # bfloat16 can't hold a tenth of a degree
             vote = self.vote(cells.float()).permute(0, 2, 3, 1)
@@ -70,6 +86,13 @@ class Leveller(nn.Module):
         area = (ring / ring.sum()).flatten()
         summary = cells.float().mean((2, 3))
         return Votes(outward.flatten(0, 1), area, up.flatten(1, 2), log_weights.flatten(1, 2), summary)
+
+    def _features(self, picture: Tensor) -> Tensor:
+        rows = picture.shape[-2] // PATCH
+        results = [self.trunk.blocks[: DEPTH - ADAPTED_BLOCKS](self.trunk.embed(picture))]
+        for adapter, block in zip(self.adapters, self.trunk.blocks[-ADAPTED_BLOCKS:], strict=True):
+            results.append(block(adapter(results[-1], rows)))
+        return as_maps(torch.cat([F.layer_norm(results[index], (WIDTH,)) for index in (-3, -1)], -1), rows)
 
     def join(self, votes: Votes) -> tuple[Tensor, Tensor]:
         across, along = ((2 * votes.log_weights).exp() * votes.area[:, None]).unbind(-1)

@@ -16,23 +16,13 @@ def generator_hinge(fake: list[Tensor]) -> Tensor:
     return -torch.stack([logits.mean() for logits in fake]).mean()
 
 
-def structure_loss(source: Tensor, result: Tensor, window: int = 8) -> Tensor:
-    """One minus the local correlation of log luminance: blind to relighting, but not to lost detail."""
-    first, second = ((pictures.mean(1, keepdim=True) + 0.03).log() for pictures in (source, result))
-    products = torch.cat([first, second, first * first, second * second, first * second], 1)
-    a, b, aa, bb, ab = F.avg_pool2d(F.avg_pool2d(products, window // 2), 2, 1).unbind(1)
-    flat = 2e-3  # variance under which a patch has no structure to keep
-    spread = ((aa - a * a + flat) * (bb - b * b + flat)).sqrt()
-    return 1 - ((ab - a * b + flat) / spread).mean()
-
-
-def edge_aware_roughness(source: Tensor, field: Tensor) -> Tensor:
-    """How much a field changes where the picture doesn't. Such changes show as blotches and halos."""
-    total = field.new_zeros(())
-    for axis in (-1, -2):
-        edges = source.diff(dim=axis).abs().mean(1, keepdim=True)
-        total = total + (field.diff(dim=axis).abs() * (-30 * edges).exp()).mean()
-    return total
+def rough_ssim(source: Tensor, result: Tensor) -> Tensor:
+    """SSIM of the grey pictures in 6x6 windows, at a small part of the cost of the real one."""
+    first, second = source.mean(1, keepdim=True), result.mean(1, keepdim=True)
+    products = torch.cat([first, second, first * first + second * second, first * second], 1)
+    a, b, squares, ab = F.avg_pool2d(products, 6).unbind(1)
+    brightness = (2 * a * b + 1e-4) / (a * a + b * b + 1e-4)
+    return (brightness * (2 * (ab - a * b) + 9e-4) / (squares - a * a - b * b + 9e-4)).mean()
 
 
 def vote_loss(votes: Votes, up: Tensor) -> Tensor:

@@ -89,3 +89,8 @@ def pinhole_view(pictures: Tensor, rotations: Tensor, fov: Tensor, size: int) ->
     """(B, C, size, size) views from cameras with (B, 3, 3) poses, (B,) degrees wide."""
     rays = pinhole_rays(*pixel_grid(size, size, pictures.device), size, size, fov[:, None, None])
     return sample_sphere(pictures, transformed(rays, rotations))
+
+
+def row_heights(pictures: Tensor) -> Tensor:
+    """(H, 1) sines of the latitudes of the rows of (B, C, H, W) panoramas."""
+    return panorama_grid(1, pictures.shape[-2], pictures.device)[..., 2]

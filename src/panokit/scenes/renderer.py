@@ -22,12 +22,12 @@ pixel_directions = lru_cache(maxsize=4)(panorama_directions)
 
 def render(scene: Scene, patches: NDArray[np.float32], width: int) -> NDArray[np.uint8]:
     """The scene as a level panorama with a random heading, (width // 2, width, 3)."""
-    stage, heading = _stage(scene, patches), scene.dice.uniform(0, math.tau)
+    stage, heading = set_stage(scene, patches), scene.dice.uniform(0, math.tau)
     # Metering on a copy of fixed size gives every width the same exposure.
-    return develop(_expose(stage, heading, width), _expose(stage, heading, METERING_WIDTH), scene.dice)
+    return develop(expose(stage, heading, width), expose(stage, heading, METERING_WIDTH), scene.dice)
 
 
-def _stage(scene: Scene, patches: NDArray[np.float32]) -> Stage:
+def set_stage(scene: Scene, patches: NDArray[np.float32]) -> Stage:
     solids = np.array(scene.solids)
     centres, extents = solids[:, :3], half_extents(solids)
     # The bounds of a slanted box are too loose to darken corners with.
@@ -52,7 +52,7 @@ def _stage(scene: Scene, patches: NDArray[np.float32]) -> Stage:
     )
 
 
-def _expose(stage: Stage, heading: float, width: int) -> NDArray[np.float32]:
+def expose(stage: Stage, heading: float, width: int) -> NDArray[np.float32]:
     stage = stage._replace(pixel_angle=math.tau / width)
     directions = pixel_directions(width, width // 2)
     light = np.zeros(directions.shape, np.float32)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from random import Random
 from typing import NamedTuple, TypeVar
 
@@ -15,6 +15,7 @@ Option = TypeVar("Option")
 
 BOX, CYLINDER, ELLIPSOID, FOLIAGE = range(4)
 PLAIN, TILES, PHOTO, FOLDS, FACADE = range(5)
+PAVING, SOIL, WATER, PLANT, BUILDING, ROCK, WINDOW = range(7)  # What a surface is.
 PATCH_COUNT, PATCH_SIZE = 4, 64
 
 
@@ -68,6 +69,7 @@ class Scene:
     haze_per_metre: float = 0.0
     backdrop: NDArray[np.float32] = field(default_factory=lambda: np.ones((2, 4, 3), np.float32))
     solids: list[tuple[float, ...]] = field(default_factory=list)
+    surfaces: list[int] = field(default_factory=list)  # One for each solid.
     occluders: list[int] = field(default_factory=list)
     lights: list[Sequence[float]] = field(default_factory=list)
     materials: dict[Material, int] = field(default_factory=dict)
@@ -81,13 +83,17 @@ class Place:
     x: float = 0.0
     y: float = 0.0
     turn: float = 0.0  # Radians, anticlockwise from above.
+    surface: int = BUILDING
 
     def point(self, x: float, y: float) -> Span:
         cos, sin = math.cos(self.turn), math.sin(self.turn)
         return self.x + cos * x - sin * y, self.y + sin * x + cos * y
 
     def at(self, x: float, y: float = 0.0, turn: float = 0.0) -> "Place":
-        return Place(self.scene, *self.point(x, y), self.turn + turn)
+        return Place(self.scene, *self.point(x, y), self.turn + turn, self.surface)
+
+    def of(self, surface: int) -> "Place":
+        return replace(self, surface=surface)
 
     def add(
         self, x: Span, y: Span, z: Span, material: Material, shape: int = BOX, slope: float = 0.0
@@ -101,6 +107,7 @@ class Place:
         angles = math.cos(self.turn), math.sin(self.turn), math.cos(slope), math.sin(slope)
         index = scene.materials.setdefault(material, len(scene.materials))
         scene.solids.append((*centre, *half, *angles, shape, index))
+        scene.surfaces.append(self.surface)
 
     def bulk(self, x: Span, y: Span, z: Span, material: Material, slope: float = 0.0) -> None:
         """Add a box that is large enough to darken its surroundings."""

@@ -63,7 +63,7 @@ def _stripe_cover(position: float, share: float, blur: float) -> float:
 
 
 @compiled
-def _texture(stage: Stage, m: int, face: int, u: float, v: float, blur: float) -> tuple[Vector, float]:
+def texture(stage: Stage, m: int, face: int, u: float, v: float, blur: float) -> tuple[Vector, float]:
     """Albedo and glow of material `m`, averaged over `blur` metres."""
     table = stage.materials
     colour, glow = (table[m, 0], table[m, 1], table[m, 2]), table[m, GLOW]
@@ -166,7 +166,7 @@ def radiance(stage: Stage, ray: Vector, jitter: Vector) -> Vector:
         origin, facing = step(point, normal, 1e-3), abs(dot(normal, ray))
         material = int(stage.solids[solid, MATERIAL])
         blur = 1e-4 + distance * stage.pixel_angle / math.sqrt(facing + 0.02)
-        albedo, glow = _texture(stage, material, face, u, v, blur)
+        albedo, glow = texture(stage, material, face, u, v, blur)
         light = step(_irradiance(stage, origin, normal), (1.0, 1.0, 1.0), glow)
         gloss = 0.0 if bounce else stage.materials[material, GLOSS]
         mirrored = min(0.9, gloss * (1 + 10 * (1 - facing) ** 3))

@@ -4,20 +4,37 @@ import math
 
 from . import backdrops, materials
 from .materials import BLACK, STEEL, WHITE
-from .scene import CYLINDER, ELLIPSOID, FACADE, FOLIAGE, Dice, Material, Place, Scene, around, scaled
+from .scene import (
+    BUILDING,
+    CYLINDER,
+    ELLIPSOID,
+    FACADE,
+    FOLIAGE,
+    PAVING,
+    PLANT,
+    SOIL,
+    WINDOW,
+    Dice,
+    Material,
+    Place,
+    Scene,
+    around,
+    scaled,
+)
 
 REACH = 70.0
 
 
-def build_street(dice: Dice, pictures: backdrops.Pictures) -> Scene:
+def build_street(dice: Dice, pictures: backdrops.Pictures, night_odds: float = 0.15) -> Scene:
     scene = Scene(dice, corner_darkness=1.6, corner_reach=0.9, haze_per_metre=dice.scale(1e-4, 2e-3))
-    night = _choose_weather(scene, pictures)
+    night = _choose_weather(scene, pictures, night_odds)
     half = dice.uniform(2.5, 8)
     height = dice.pick(dice.uniform(1.2, 2.0), dice.uniform(1.8, 2.8), dice.uniform(1.6, 4.0))
     scene.camera = dice.uniform(-5, 5), dice.uniform(-1, 1) * (half - 2.2), height
-    road = Place(scene)
+    road = Place(scene, surface=PAVING)
     grass = Material((dice.uniform(0.07, 0.22), dice.uniform(0.13, 0.2), 0.04), mottle=0.9)
-    road.add(around(300), around(300), (-1, -0.01), dice.pick(grass, grass, materials.concrete(dice)))
+    land = dice.pick(grass, grass, materials.concrete(dice))
+    road.of(SOIL if land is grass else PAVING).add(around(300), around(300), (-1, -0.01), land)
     asphalt = materials.photo(dice, materials.neutral(dice, 0.05, 0.22, 0.1), 9.0, dice.uniform(0, 0.25))
     surface = asphalt._replace(mottle=dice.uniform(0.1, 0.5)) if dice.chance(0.82) else _paving(dice)
     road.add(around(300), around(half), (-1, 0), surface)
@@ -31,10 +48,10 @@ def build_street(dice: Dice, pictures: backdrops.Pictures) -> Scene:
     return scene
 
 
-def _choose_weather(scene: Scene, pictures: backdrops.Pictures) -> bool:
+def _choose_weather(scene: Scene, pictures: backdrops.Pictures, night_odds: float) -> bool:
     """Set the sky and its light, and say whether it is night."""
     dice = scene.dice
-    weather = dice.choices(["sun", "overcast", "night"], [6, 2.7, 1.3])[0]
+    weather = dice.choices(["sun", "overcast", "night"], [6, 2.7, 8.7 * night_odds])[0]
     scene.backdrop = backdrops.outdoor_view(dice, pictures, weather == "overcast")
     scene.ambient = 0.5, 0.9, 1.3
     if weather == "sun":
@@ -77,7 +94,9 @@ def _roadside(kerb: Place, crossing: float, density: float, night: bool) -> None
         kerb.add(span, (0.16, pavement), (0, 0.12), paving)
         if setback > pavement and dice.chance(0.5):
             fence = dice.pick(materials.bricks(dice), materials.concrete(dice), _leaves(dice))
-            kerb.add(span, (pavement, pavement + 0.3), (0, dice.uniform(0.5, 1.8)), fence)
+            edge = kerb.of(PLANT if fence.mottle > 1 else BUILDING)
+            edge.add(span, (pavement, pavement + 0.3), (0, dice.uniform(0.5, 1.8)), fence)
+    kerb = kerb.of(BUILDING)
     x, storeys = -REACH, dice.pick(1, 2, 3, 4, 7)
     while x < REACH:
         width = dice.uniform(7, 22)
@@ -116,7 +135,7 @@ def _building(at: Place, width: float, storeys: int, night: bool) -> None:
     at.add(around(0.55, dice.uniform(1, width - 1)), (-0.09, 0), (0, 2.3), materials.wood(dice))
     if dice.chance(0.4):
         display = materials.photo(dice, (0.1, 0.1, 0.1), 3.0, 1.0)._replace(glow=8.0 * night)
-        at.add((0.6, width - 0.6), (-0.07, 0), (0.5, 2.6), display)
+        at.of(WINDOW).add((0.6, width - 0.6), (-0.07, 0), (0.5, 2.6), display)
         at.add((0.4, width - 0.4), (-dice.pick(0.15, 1.0), 0), (2.6, 3.1), materials.fabric(dice))
     for floor in range(1, min(storeys, 5) if dice.chance(0.35) else 0):
         at.add((0.2 * width, 0.8 * width), (-0.8, 0), (floor * storey, floor * storey + 0.9), trim)
@@ -127,7 +146,7 @@ def _leaves(dice: Dice) -> Material:
 
 
 def _tree(at: Place) -> None:
-    dice = at.scene.dice
+    at, dice = at.of(PLANT), at.scene.dice
     size, leaves = dice.uniform(1.3, 3.5), _leaves(dice)
     crown, trunk = 3.2 + 1.2 * size, around(0.07 * size)
     at.add(trunk, trunk, (0, crown), Material((0.09, 0.07, 0.05), mottle=0.6), CYLINDER)

@@ -70,7 +70,8 @@ class SteadyLighting:
             key = self._key = _Key(self._time, self._step, greys[0], fields, goal, answer)
         assert fields is not None
         eyes = [fields, *(self._carried(key, grey)[0] for grey in greys[1:])]
-        return [replace(key.answer, gain=gain, light=light) for gain, light in eyes]
+        moment = abs(round(1000 * self._time))
+        return [replace(key.answer, gain=gain, light=light, moment=moment) for gain, light in eyes]
 
     def _carried(self, key: _Key, grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The key frame's present fields where this frame shows their things, and what it didn't show."""

@@ -1,6 +1,6 @@
 """Gain and light, out = in * gain + light: asking a model for them, and applying them at full size."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -9,10 +9,13 @@ from panokit.models.model import Model
 from panokit.sphere.bands import in_bands
 from panokit.sphere.pixels import colour_channels, resized, small_copy, white_level
 from panokit.sphere.window import local_mean, padded
+from panokit.style.codes import style_code
+from panokit.style.rain import draw_streaks
 from panokit.style.split import split_picture
 
 FLAT_VARIANCE = 2e-3  # under this a neighbourhood has no edge to follow, and keeps the network's gain
 BAND_PIXELS = 1 << 18
+STREAK_LIGHT = 0.5  # of the scene's mean brightness
 LUMA = np.array([[0.299, 0.587, 0.114]], np.float32)
 
 
@@ -20,18 +23,24 @@ LUMA = np.array([[0.299, 0.587, 0.114]], np.float32)
 class Lighting:
     gain: np.ndarray  # (h, w, 3) float32
     light: np.ndarray  # (h, w, 3) float32, where 1 is white
+    streaks: float = 0.0  # how much light falling rain adds
+    rain_seed: int = 0
+    moment: int = 0  # of a video, in which the rain must fall
 
     def faded(self, strength: float) -> "Lighting":
-        return Lighting(1 + (self.gain - 1) * np.float32(strength), self.light * np.float32(strength))
+        share = np.float32(strength)
+        return replace(
+            self, gain=1 + (self.gain - 1) * share, light=self.light * share, streaks=self.streaks * strength
+        )
 
 
-def find_lighting(pixels: np.ndarray, model: Model, seed: int) -> Lighting:
-    small = small_copy(pixels, model.info.width)
-    # Seed 0 is the style's typical look. The others stray from it, though never to an extreme.
-    code = np.random.default_rng(seed).standard_normal(model.info.code_size).clip(-1.5, 1.5) * (seed != 0)
-    outputs = [cv2.merge(list(planes)) for planes in model.run(small, code=code.astype(np.float32))]
+def find_lighting(pixels: np.ndarray, model: Model, seed: int, like: np.ndarray | None = None) -> Lighting:
+    """`like` is a photo or panorama whose look to follow."""
+    small, code = small_copy(pixels, model.info.width), style_code(model, seed, like)
+    outputs = [cv2.merge(list(planes)) for planes in model.run(small, code=code)]
     gain, light = split_picture(small, outputs[0]) if model.info.kind == "picture" else outputs
-    return _along_edges(small, Lighting(gain, light))
+    streaks = model.info.streaks * STREAK_LIGHT * float(np.mean((small * gain + light)[::8, ::8]))
+    return Lighting(*_along_edges(small, gain, light), streaks, seed)
 
 
 def relight(pixels: np.ndarray, lighting: Lighting) -> np.ndarray:
@@ -46,11 +55,15 @@ def relight(pixels: np.ndarray, lighting: Lighting) -> np.ndarray:
         gain, light = np.dstack([gain, np.ones_like(gain[..., 0])]), np.dstack([light, 0 * light[..., 0]])
     gain_band, light_band = _Enlarged(gain, width, height), _Enlarged(light, width, height)
     result = np.empty(source.shape, pixels.dtype)
+    rain = draw_streaks(width, height, lighting.rain_seed, lighting.moment) if lighting.streaks else None
 
     def fill(band: slice) -> None:
         lit = gain_band.rows(band)
         lit *= source[band]
         lit += light_band.rows(band)
+        if rain is not None:
+            drops = rain[band] * np.float32(lighting.streaks * white / 255)
+            lit += np.atleast_3d(cv2.merge([drops] * colours + [0 * drops] * (channels - colours)))
         if pixels.dtype.kind == "f":
             np.clip(lit, 0, np.maximum(source[band], 1), out=result[band])
         else:
@@ -88,15 +101,15 @@ class _Enlarged:
         return result
 
 
-def _along_edges(small: np.ndarray, lighting: Lighting) -> Lighting:
+def _along_edges(small: np.ndarray, gain: np.ndarray, light: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The same result as a smooth field: a guided filter.
 
     An enlarged gain would spill a wall's brightness onto the sky beside it. So fit the result to the picture
     by a line in each neighbourhood, which the full-size pixels can follow on either side of an edge.
     """
-    lit = small * lighting.gain + lighting.light
+    lit = small * gain + light
     mean, mean_lit = local_mean(small), local_mean(lit)
     variance = local_mean(small * small) - mean * mean
     covariance = local_mean(small * lit) - mean * mean_lit
-    gain = (covariance + FLAT_VARIANCE * lighting.gain) / (variance + FLAT_VARIANCE)
-    return Lighting(local_mean(gain), local_mean(mean_lit - gain * mean))
+    gain = (covariance + FLAT_VARIANCE * gain) / (variance + FLAT_VARIANCE)
+    return local_mean(gain), local_mean(mean_lit - gain * mean)

@@ -35,10 +35,9 @@ def in_any_light(pictures: Tensor) -> Tensor:
     for mix in mixes:
         if (chance := torch.rand(())) < 0.1:
             mix.fill_(1 / 3)
-        elif chance < 0.22:
+        elif chance < 0.15:
             mix.copy_(mix[torch.randperm(3)])
     pictures = (mixes @ pictures.flatten(2)).unflatten(2, (height, width))
-    pictures = torch.lerp(pictures, 1 - pictures, sometimes(pictures, 0.04).float())
 
     patches = pictures.new_empty(count, 1, 2, 4).normal_() * uniform(pictures, -0.2, 0.4).clamp(min=0)
     dimming = torch.where(sometimes(pictures, 0.15), uniform(pictures, 0.25, 0.8), 1)

@@ -34,7 +34,7 @@ class DirectTask(Task):
 
     def __init__(self, settings: DirectSettings, entries: list[Entry]) -> None:
         super().__init__()
-        self.settings, share = settings, settings.validation_share
+        self.settings, self.backbone, share = settings, settings.backbone, settings.validation_share
         self.test: list[Entry] = []
         if not any(entry.split for entry in entries):
             entries, self.test = hold_out(entries, settings.test_share)

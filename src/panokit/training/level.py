@@ -12,6 +12,7 @@ from panokit.evaluation.collection import Entry, load_panorama
 from panokit.models.info import ModelInfo
 from panokit.nn import Leveller, turn
 from panokit.nn.losses import vote_loss
+from panokit.nn.trunk import TRUNK
 from panokit.sphere.rotations import angle_between, levelling_rotation, rotation_matrix, unit
 from panokit.training.assessment import calibrate_and_measure
 from panokit.training.augment import in_any_light, mirrored_at_random
@@ -23,7 +24,7 @@ from panokit.upright.network import OVERSAMPLING
 
 NEAR_LEVEL_SPREAD = 11  # degrees, of pitch and of roll
 MARKED_SHARE = 0.45
-SPLICED_SHARE = 0.25
+SPLICED_SHARE = 0.15
 STRETCH = 0.25  # largest log factor
 REVIEW_LOOKS = 3
 SHEET_ROWS = 6
@@ -32,6 +33,7 @@ SHEET_ROWS = 6
 class LevelTask(Task):
     output_names = ("up", "error")
     summary = "A leveller: it finds which way is up in a panorama at any tilt."
+    backbone = TRUNK
     network: Leveller
     settings: LevelSettings
 
@@ -39,23 +41,17 @@ class LevelTask(Task):
         super().__init__()
         self.settings = settings
         width = round(settings.width * OVERSAMPLING)
+        entries = [entry for entry in entries if entry.scene not in settings.skip_scenes]
         self.pictures = LevelPictures(entries, width, settings.validation_share, settings.rendered_scenes)
         self.entries = self.pictures.entries
         self.held = [load_panorama(entry, width) for entry in self.pictures.held or self.entries[:SHEET_ROWS]]
-        self.network = Leveller(settings.backbone, settings.pretrained)
+        self.network = Leveller(settings.pretrained)
 
     def prepare(self) -> None:
         self.pictures.render()
 
     def optimizers(self) -> dict[str, torch.optim.Optimizer]:
-        pretrained = set(self.network.backbone.parameters())
-        groups: list[dict[str, object]] = [
-            {"params": list(self.network.backbone.parameters()), "lr": self.settings.learning_rate / 2},
-            {"params": [weight for weight in self.network.parameters() if weight not in pretrained]},
-        ]
-        return {
-            "leveller": torch.optim.AdamW(groups, self.settings.learning_rate, weight_decay=0.05, fused=True)
-        }
+        return {"leveller": self.adam(self.network, weight_decay=0.05)}
 
     def updates(self, rng: np.random.Generator) -> Iterator[Update]:
         pictures, truth = self._tilted_batch(rng)
@@ -76,7 +72,7 @@ class LevelTask(Task):
     def review(self, network: nn.Module) -> tuple[dict[str, float], np.ndarray]:
         rng = np.random.default_rng(0)
         figures: dict[str, float] = {}
-        level = self.batch(self.held * -(-96 // len(self.held)))
+        level = self.batch(self.held * -(-48 // len(self.held)))
         for name, limit in (("25", 25), ("90", 90)):
             poses = np.array(
                 [rotation_matrix(rng.uniform(0, 360), *rng.uniform(-limit, limit, 2)) for _ in level]
@@ -142,7 +138,7 @@ class LevelTask(Task):
             return _any_rotation(rng)
         pitch, roll = rng.normal(0, NEAR_LEVEL_SPREAD, 2)
         # A room on its head or its side has plumb lines too, and must not pass for level.
-        overturned = rng.choice([0, 180, 90], p=[0.76, 0.18, 0.06])
+        overturned = rng.choice([0, 180, 90], p=[0.74, 0.16, 0.1])
         return rotation_matrix(rng.uniform(0, 360), overturned) @ rotation_matrix(
             rng.uniform(0, 360), pitch, roll
         )

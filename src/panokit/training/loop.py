@@ -103,7 +103,8 @@ class Loop:
         decay = min(self.settings.averaging, self.position.step / (self.position.step + 10))
         current = self.task.network.state_dict()
         for name, average in self.average.state_dict().items():
-            if average.is_floating_point():
+            # Frozen weights are left bit for bit as they are, so that their file stays shared.
+            if average.is_floating_point() and not torch.equal(average, current[name]):
                 average.lerp_(current[name], 1 - decay)
 
     def _review(self, log: SummaryWriter, step: int) -> dict[str, float]:

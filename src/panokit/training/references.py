@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from itertools import compress
 from typing import Protocol
 
 import cv2
@@ -11,9 +12,9 @@ from torch import Tensor
 
 from panokit.errors import PanokitError
 from panokit.evaluation.collection import Entry, hold_out, load_panorama, on_all_cores, without_test
-from panokit.media import read
+from panokit.media import read, srgb_colours
 from panokit.nn import pinhole_view
-from panokit.nn.restyler import band_colours
+from panokit.nn.compact.looks import as_photo, look_of
 from panokit.sphere.pixels import is_panorama, small_copy
 from panokit.sphere.rotations import rotation_matrix
 from panokit.training.settings import StyleSettings
@@ -22,6 +23,7 @@ VIEW_FOV = (60, 90)
 PHOTO_MARGIN = 1.3  # a photo's short side over a view's
 FEWEST_OF_A_SCENE = 3  # to stand for that kind of scene on their own
 SCENE_LOOK = 0.5  # how far a kind of scene's target moves from the mean of all photos to that of its own
+GREY_SKY = 0.13  # of blue over red
 IN_MEMORY = 1000  # pictures of one source; a run of minutes has no use for more
 MOST_HELD_OUT = 100
 
@@ -63,12 +65,15 @@ class Photos:
         """A (1, 3, size, size) view, and how many degrees above the horizon it looks."""
         picture, size = self._picture(rng.choice(self._like(scene))), self.settings.view_size
         height, width = picture.shape[-2:]
-        if (height, width) == (self.settings.width // 2, self.settings.width):
+        if self._is_whole(picture):
             # Most of what makes a look is near the horizon, but the poles must be judged too.
             pitch = rng.normal(8, 12) if rng.random() < 0.65 else rng.uniform(-90, 90)
             return random_views(picture, [pitch], size, rng), pitch
         top, left = int(rng.integers(height - size + 1)), int(rng.integers(width - size + 1))
         return picture[..., top : top + size, left : left + size], (height - size - 2 * top) / height * 30
+
+    def _is_whole(self, picture: Tensor) -> bool:
+        return picture.shape[-2:] == (self.settings.width // 2, self.settings.width)
 
     def _like(self, scene: str) -> list[int]:
         return self._of_scene.get(scene) or list(range(len(self.entries)))
@@ -77,7 +82,7 @@ class Photos:
         return (torch.from_numpy(self._pictures[index]) / 255).permute(2, 0, 1)[None]
 
     def _load(self, entry: Entry) -> np.ndarray:
-        pixels = read(entry.path, min_width=self.settings.width).colours()
+        pixels = srgb_colours(read(entry.path, min_width=self.settings.width))
         height, width = pixels.shape[:2]
         if is_panorama(width, height):
             return load_panorama(entry, self.settings.width)
@@ -86,19 +91,18 @@ class Photos:
 
 
 class References(Photos):
-    """Photos with the compact style's grading, and the colours that its codes stand for."""
+    """Photos with the compact style's grading, and their looks."""
 
     def __init__(self, photos: list[Entry], settings: StyleSettings) -> None:
-        super().__init__(photos, settings)
+        super().__init__(_overcast(photos, settings) if settings.overcast else photos, settings)
         self._gamma = torch.tensor(settings.gamma)[:, None, None]
-        self._looks = torch.cat([band_colours(self._picture(index)) for index in range(len(self.entries))])
-        variances, axes = torch.linalg.eigh(self._looks.T.cov(correction=0))
-        self._spread = (axes * variances.clamp(min=0).sqrt()) @ axes.T * settings.variety
+        pictures = map(self._picture, range(len(self.entries)))
+        self.bands = [as_photo(picture) if self._is_whole(picture) else picture for picture in pictures]
+        self.looks = torch.cat(list(map(look_of, self.bands)))
 
-    def look(self, scene: str, code: Tensor) -> Tensor:
-        """The band colours that a code stands for. Codes are spread as the photos' looks are."""
-        mean = torch.lerp(self._looks.mean(0), self._looks[self._like(scene)].mean(0), SCENE_LOOK)
-        return mean + code @ self._spread
+    def look(self, scene: str) -> Tensor:
+        """The typical look of that kind of scene."""
+        return torch.lerp(self.looks.mean(0), self.looks[self._like(scene)].mean(0), SCENE_LOOK)
 
     def _picture(self, index: int) -> Tensor:
         return super()._picture(index) ** self._gamma
@@ -127,6 +131,21 @@ def random_views(panoramas: Tensor, pitches: list[float], size: int, rng: np.ran
     poses = np.array([rotation_matrix(rng.uniform(0, 360), pitch) for pitch in pitches])
     fov = rng.uniform(*VIEW_FOV, len(pitches))
     return pinhole_view(panoramas, panoramas.new_tensor(poses), panoramas.new_tensor(fov), size)
+
+
+def _overcast(photos: list[Entry], settings: SourceSettings) -> list[Entry]:
+    """Those with an even, grey sky, and no snow."""
+
+    def is_overcast(entry: Entry) -> bool:
+        picture = small_copy(srgb_colours(read(entry.path, min_width=64)), 64)
+        sky, ground = picture[:9].reshape(-1, 3), picture[18:].mean()
+        red, _, blue = np.median(sky, 0)
+        return bool(blue - red < GREY_SKY and np.quantile(sky, 0.15) > max(0.4, 1.25 * ground))
+
+    usable = _of_one_look(photos, settings)
+    if not (grey := list(compress(usable, on_all_cores(is_overcast, usable)))):
+        raise PanokitError("none of the photos shows a grey sky; use --set overcast=false")
+    return grey
 
 
 def _of_one_look(photos: list[Entry], settings: SourceSettings) -> list[Entry]:

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -46,8 +47,8 @@ def train(
     write_bytes(folder / SETTINGS_FILE, settings.to_toml().encode())
     loop.run(report)
 
-    export_network(loop.average, task.example_inputs(), task.output_names, folder)
-    info = task.describe(*terms_of(task.entries))
+    shared = export_network(loop.average, task.example_inputs(), task.output_names, folder)
+    info = replace(task.describe(*terms_of(task.entries)), shared=shared)
     info.save(folder)
     card = model_card(folder.resolve().name, command, task, info, loop.position, task.assess(folder))
     write_bytes(folder / CARD_FILE, card.encode(errors="replace"))

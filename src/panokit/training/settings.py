@@ -14,12 +14,16 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     ValidationError,
+    field_validator,
 )
 
 from panokit.errors import PanokitError
 from panokit.nn.backbone import DEFAULT_BACKBONE
+from panokit.nn.compact.effects import Effects
+from panokit.nn.trunk import PATCH
 
 Share = Annotated[float, Field(ge=0, lt=1)]
+Amount = Annotated[float, Field(ge=0, le=1)]
 Scenes = dict[
     Literal["empty-room", "furnished-room", "street", "landscape"], NonNegativeInt
 ]  # how many of each
@@ -44,7 +48,6 @@ class Settings(BaseModel):
     checkpoint_every: PositiveInt = 250  # steps; validation and sample pictures come with each
     validation_share: Share = 0.15  # of the groups, unless the manifest has a validation split
     skip_licences: list[str] = []  # leave out pictures whose licence contains one of these
-    backbone: str = DEFAULT_BACKBONE
     pretrained: bool = True
 
     @classmethod
@@ -73,13 +76,15 @@ class Settings(BaseModel):
 class LevelSettings(Settings):
     presets = {"compact": {}, "quick": {"steps": 600, "rendered_scenes": {"empty-room": 100, "street": 50}}}
 
-    steps: PositiveInt = 5200
-    batch_size: PositiveInt = 24
+    steps: PositiveInt = 3800
+    batch_size: PositiveInt = 16
     learning_rate: PositiveFloat = 2e-3
     checkpoint_every: PositiveInt = 500
-    width: Width = 256
-    rendered_scenes: Scenes = {"empty-room": 1100, "furnished-room": 700, "street": 300, "landscape": 900}
-    rendered_share: Share = 0.55  # of each batch
+    validation_share: Share = 0.2
+    width: Annotated[int, Field(ge=112, multiple_of=2 * PATCH)] = 252
+    skip_scenes: list[str] = []
+    rendered_scenes: Scenes = {"empty-room": 1000, "furnished-room": 600, "street": 200, "landscape": 900}
+    rendered_share: Share = 0.5  # of each batch
     calibration_trials: PositiveInt = 300
     any_rotation_share: Share = 0.3  # the rest are nearly level, as the later looks at a picture are
 
@@ -124,33 +129,100 @@ class DirectSettings(Settings):
     calibration_trials: PositiveInt = 300
 
 
-class StyleSettings(Settings):
-    presets = {
-        "compact": {},
-        "night": {
-            "look": "night",
-            "skip_licences": ["-SA", "-NC"],
-            "gamma": (1.14, 1.08, 1.0),
-            "brightening_weight": 3.0,
-        },
-    }
+class ReaderSettings(Settings):
+    presets = {"compact": {"skip_licences": ["-SA", "-NC"]}}
 
-    steps: PositiveInt = 1300
-    batch_size: PositiveInt = 3
-    learning_rate: PositiveFloat = 1e-3
+    steps: PositiveInt = 1800
+    batch_size: PositiveInt = 4
+    learning_rate: PositiveFloat = 4e-3
     averaging: Share = 0.99
     validation_share: Share = 0.08
-    width: Width = 384
+    checkpoint_every: PositiveInt = 600
+    rendered_scenes: dict[Literal["street", "landscape"], PositiveInt] = {"street": 130, "landscape": 100}
+
+
+class StyleSettings(Settings):
+    _open: ClassVar[dict[str, Any]] = {"skip_licences": ["-SA", "-NC"]}
+    _dark: ClassVar[dict[str, Any]] = {"saturation": 0.85, "haze": 0.0005, "glow": 0.6, "clouds": 0.45}
+    _grey: ClassVar[dict[str, Any]] = _open | {
+        "look": "day",
+        "overcast": True,
+        "saturation": 0.85,
+        "lights": 0.0,
+        "shadow_removal": 1.0,
+        "glow": 0.0,
+        "clouds": 0.35,
+    }
+    presets = {
+        "compact": {},
+        "night": _open
+        | _dark
+        | {"look": "night", "lights": 0.8, "gamma": (1.25, 1.17, 1.05), "least_ssim": 0.53},
+        "night-traffic": _dark
+        | {
+            "look": "night",
+            "lights": 0.9,
+            "traffic": 1.0,
+            "clouds": 0.2,
+            "least_ssim": 0.52,
+            "restraint_weight": 0.1,
+        },
+        "twilight": _open
+        | {
+            "look": "twilight",
+            "saturation": 0.85,
+            "haze": 0.0005,
+            "lights": 0.45,
+            "glow": 0.5,
+            "sunset": 1.0,
+            "gamma": (1.0, 1.0, 0.97),
+            "least_ssim": 0.63,
+            "restraint_weight": 2.5,
+        },
+        "rain": _grey | {"haze": 0.015, "sky_level": 0.65, "wetness": 1.0, "streaks": 0.6},
+        "fog": _grey | {"haze": 0.08, "sky_level": 0.68, "wetness": 0.25, "clouds": 0.0},
+    }
+
+    steps: PositiveInt = 300
+    batch_size: PositiveInt = 2
+    learning_rate: PositiveFloat = 1e-2  # of the painter; the critic's is a tenth
+    averaging: Share = 0.98
+    checkpoint_every: PositiveInt = 300
+    validation_share: Share = 0.08
+    most_panoramas: PositiveInt = 150
+    reader: str = "reader"  # the shipped scene reader, or a model folder
+    width: int = 512  # at which it is trained; it runs at the reader's
+    backbone: str = "resnet18.a1_in1k"  # of the critic
     look: str | None = None  # which light or condition of the photos' manifest to learn
     skip_scenes: list[str] = ["indoor", "aerial"]
-    views: PositiveInt = 3  # that the critic sees of each panorama
+    overcast: bool = (
+        False  # learn only the light, from grey days among the photos; haze and wetness come on top
+    )
+    views: PositiveInt = 4  # that the critic sees of each panorama
     view_size: Annotated[int, Field(ge=64)] = 96
-    variety: NonNegativeFloat = 0.5  # how far seeds stray from the mean look; 1 is the photos' own spread
+    variety: NonNegativeFloat = 0.4  # how far seeds stray from the typical look; 1 is the photos' own spread
     # For the photos' red, green and blue. Above 1 darkens all but their lights.
     gamma: tuple[PositiveFloat, PositiveFloat, PositiveFloat] = (1.0, 1.0, 1.0)
-    look_weight: NonNegativeFloat = 4.0
-    tint_weight: NonNegativeFloat = 1.0
-    brightening_weight: NonNegativeFloat = 0.0
-    structure_weight: NonNegativeFloat = 3.0
-    smoothness_weight: NonNegativeFloat = 10.0
-    light_weight: NonNegativeFloat = 2.0
+    look_weight: NonNegativeFloat = 2.0
+    restraint_weight: NonNegativeFloat = 0.5  # holds the painter near plain, even lighting
+    least_ssim: Share = 0.4  # with the source, on average
+
+    # See `Effects`. None is as the photos suggest.
+    shadow_removal: Amount = Effects.shadow_removal
+    clouds: Amount = Effects.clouds
+    sky_level: PositiveFloat = Effects.sky_level
+    glow: Amount = Effects.glow
+    sunset: NonNegativeFloat = Effects.sunset
+    haze: Amount | None = None
+    saturation: NonNegativeFloat | None = None
+    wetness: Amount = Effects.wetness
+    lights: Amount | None = None
+    traffic: Amount = Effects.traffic
+    streaks: Amount = 0.0  # of falling rain, which are drawn at full size
+
+    @field_validator("width")
+    @classmethod
+    def _fits_the_reader(cls, width: int) -> int:
+        if width not in (256, 512, 1024):
+            raise ValueError("must be 256, 512 or 1024")
+        return width

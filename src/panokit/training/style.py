@@ -1,32 +1,32 @@
-"""Training a compact style: the restyler against a critic that sees only pinhole views."""
+"""Training a compact style: the painter against a critic that sees only pinhole views."""
 
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
+from torchmetrics.functional.image import structural_similarity_index_measure
 
-from panokit.errors import PanokitError
-from panokit.evaluation.collection import Entry, hold_out, load_panorama, on_all_cores
-from panokit.models.info import ModelInfo
+from panokit.evaluation.collection import Entry, load_panorama
+from panokit.media import write_bytes
+from panokit.models.info import CARD_FILE, ModelInfo
 from panokit.models.model import load_model
 from panokit.nn import Restyler, ViewCritic
-from panokit.nn.losses import critic_hinge, edge_aware_roughness, generator_hinge, structure_loss
-from panokit.nn.restyler import CODE_SIZE, Layers, band_colours
+from panokit.nn.compact.looks import CODE_SIZE, as_photo, look_of
+from panokit.nn.compact.reader import READER_WIDTH
+from panokit.nn.compact.scene import Scene, at_width
+from panokit.nn.losses import critic_hinge, generator_hinge, rough_ssim
+from panokit.nn.weights import load_weights
 from panokit.style.lighting import find_lighting, relight
 from panokit.training.augment import mirrored_at_random, regraded
-from panokit.training.references import References, random_views
+from panokit.training.effects import choose_effects
+from panokit.training.references import References, day_panoramas, random_views
 from panokit.training.settings import StyleSettings
-from panokit.training.sky import sky_matte
 from panokit.training.task import Task, Update, contact_sheet
 
-EXPORT_SCALE = 3  # the exported network tells sky from land on a copy this many times wider
-SKY_WEIGHT = 8.0
-MISSED_SKY = 2.5  # sky that is taken for land stays bright, which shows far more than the opposite mistake
-OWN_LOOK = 0.45  # the share of what sets a day apart from other days that its result keeps
+CRITIC_RATE = 0.1  # of the painter's
+SSIM_WEIGHT = 12.0
 SHEET_ROWS = 8
 
 
@@ -35,54 +35,54 @@ class StyleTask(Task):
     summary = "A style for level daylight panoramas. It relights pixels and moves none."
     network: Restyler
     settings: StyleSettings
-    mean_day: Tensor
+    mean_ssim: Tensor
 
     def __init__(self, settings: StyleSettings, panoramas: list[Entry], photos: list[Entry]) -> None:
         super().__init__()
-        self.settings = settings
-        days = [e for e in panoramas if e.light in ("", "day") and e.scene not in settings.skip_scenes]
-        self.day_entries, held = hold_out(days, settings.validation_share)
-        if not self.day_entries:
-            raise PanokitError("no daylight panoramas to train on, outside the test split")
+        self.settings, self.backbone = settings, settings.backbone
+        self.days, held = day_panoramas(panoramas, settings, settings.most_panoramas)
+        self.held_apart = bool(held)
+        self.held = [load_panorama(entry, READER_WIDTH) for entry in (held or self.days)[:SHEET_ROWS]]
         self.references = References(photos, settings)
-        self.entries = self.day_entries + self.references.entries
+        self.entries = self.days + self.references.entries
+        self.reader = load_model(settings.reader, "scene reader")
 
-        load = partial(load_panorama, width=settings.width)
-        pictures = on_all_cores(load, self.day_entries)
-        self.days = [np.dstack([picture, sky_matte(picture)]) for picture in pictures]
-        self.held, self.held_apart = on_all_cores(load, held) or pictures[:SHEET_ROWS], bool(held)
-        self.network = Restyler(settings.width, settings.backbone, settings.pretrained)
+        self.network = Restyler(choose_effects(settings, self.references.bands))
+        load_weights(self.network.reader, self.reader.folder)
+        self.network.painter.looks.fit(self.references.looks, settings.variety)
         self.critic = ViewCritic(settings.backbone, settings.pretrained)
-        self.register_buffer("mean_day", torch.cat([band_colours(self.batch([p])) for p in pictures]).mean(0))
+        self.register_buffer("mean_ssim", torch.tensor(settings.least_ssim))
+        self.scenes: list[Scene] = []
+
+    def prepare(self) -> None:
+        for entry in self.days:
+            with torch.no_grad():
+                picture = self.batch([load_panorama(entry, READER_WIDTH)])
+                with self.autocast():
+                    reading = self.network.reader.read(picture)
+                scene = self.network.scene(picture, reading)
+            self.scenes.append(
+                Scene(*(at_width(m, min(m.shape[-1], self.settings.width)).contiguous() for m in scene))
+            )
 
     def optimizers(self) -> dict[str, torch.optim.Optimizer]:
-        return {
-            name: torch.optim.Adam(
-                [weight for weight in module.parameters() if weight.requires_grad],
-                self.settings.learning_rate,
-                betas=(0.5, 0.99),
-            )
-            for name, module in (("generator", self.network), ("critic", self.critic))
-        }
+        painter, critic = (self.adam(module, betas=(0.5, 0.99)) for module in (self.network, self.critic))
+        critic.param_groups[0]["lr"] *= CRITIC_RATE
+        return {"generator": painter, "critic": critic}
 
     def updates(self, rng: np.random.Generator) -> Iterator[Update]:
-        settings = self.settings
+        settings, painter = self.settings, self.network.painter
         chosen = rng.integers(len(self.days), size=settings.batch_size)
-        scenes = [self.day_entries[index].scene for index in chosen]
-        rolled = self.batch([np.roll(self.days[index], rng.integers(settings.width), 1) for index in chosen])
-        day, sky = mirrored_at_random(rolled).split(3, 1)
-        day, codes = regraded(day, 1.0), torch.randn(len(day), CODE_SIZE)
-        with self.autocast():
-            layers = self.network.layers(day, codes.to(day))
-        gain, light = layers.blend()
-        restyled = day * gain + light
+        kinds = [self.days[index].scene for index in chosen]
+        scene = Scene(*map(torch.cat, zip(*(self.scenes[index] for index in chosen), strict=True)))
+        codes = torch.randn(len(chosen), CODE_SIZE).to(scene.sky)
+        restyled, _ = painter(scene, codes, weather=not settings.overcast)
 
         views, pitches = zip(
-            *(self.references.view(scene, rng) for scene in scenes * settings.views), strict=True
+            *(self.references.view(kind, rng) for kind in kinds * settings.views), strict=True
         )
-        real, pitch = regraded(mirrored_at_random(torch.cat(views).to(day)), 0.3), self.tensor(pitches)
-        copies = restyled.clamp(max=1).repeat(settings.views, 1, 1, 1)
-        fake = random_views(copies, list(pitches), settings.view_size, rng)
+        fake = random_views(restyled.repeat(settings.views, 1, 1, 1), list(pitches), settings.view_size, rng)
+        real, pitch = regraded(mirrored_at_random(torch.cat(views).to(fake)), 0.2), self.tensor(pitches)
         with self.autocast():
             real_features, fake_features = self.critic.features(real), self.critic.features(fake)
             both = [torch.cat([a, b.detach()]) for a, b in zip(real_features, fake_features, strict=True)]
@@ -91,63 +91,75 @@ class StyleTask(Task):
 
         with self.autocast():
             adversarial = generator_hinge(self.critic(fake_features, pitch))
-        look = torch.stack(list(map(self.references.look, scenes, codes))).to(day)
-        look = look + OWN_LOOK * (band_colours(day) - self.mean_day)
-        look_loss = settings.look_weight * F.mse_loss(band_colours(restyled), look)
+        wanted = torch.stack(list(map(self.references.look, kinds))).to(codes) + painter.looks.offset(codes)
+        # Only the average is held up: a bright sky must lose more than a dark forest does.
+        ssim = rough_ssim(scene.picture, restyled)
+        self.mean_ssim.lerp_(ssim.detach(), 0.05)
+        shortfall = ((settings.least_ssim - self.mean_ssim) * 25 + 0.25).clamp(0, 1)
         yield (
             "generator",
-            {"adversarial": adversarial, "look": look_loss, **self._restraints(day, sky, layers)},
+            {
+                "adversarial": adversarial,
+                "look": settings.look_weight * _look_error(restyled, scene.sky, wanted),
+                "likeness": SSIM_WEIGHT * shortfall * (1 - ssim),
+                "restraint": settings.restraint_weight * painter.strain(scene),
+            },
         )
-
-    def _restraints(self, day: Tensor, sky: Tensor, layers: Layers) -> dict[str, Tensor]:
-        """What keeps the result a faithful picture of the same place."""
-        settings = self.settings
-        log_gain, light = layers.land.chunk(2, 1)
-        sky_log_gain, sky_light = layers.sky.chunk(2, 1)
-        gain = log_gain.exp()
-        matte = F.binary_cross_entropy_with_logits(layers.matte, sky, pos_weight=self.tensor(MISSED_SKY))
-        return {
-            "sky": SKY_WEIGHT * matte,
-            "structure": settings.structure_weight * structure_loss(day, day * gain + light),
-            "smoothness": settings.smoothness_weight
-            * edge_aware_roughness(day, (gain / 2 + light + 0.03).log()),
-            "light": settings.light_weight * (light.mean() + sky_light.mean()),
-            # A tinted gain turns the sun and white clouds that colour too.
-            "tint": settings.tint_weight * (log_gain.var(1).mean() + 2 * sky_log_gain.var(1).mean()),
-            "brightening": settings.brightening_weight * F.relu(log_gain.mean(1) + 0.2).mean(),
-        }
 
     def review(self, network: nn.Module) -> tuple[dict[str, float], np.ndarray]:
-        day = self.batch(self.held[:SHEET_ROWS])
-        results = []
-        for spread in (0, 1):
-            gain, light = network(
-                day, self.tensor(np.random.default_rng(0).normal(0, spread, (len(day), CODE_SIZE)))
-            )
-            results.append((day * gain + light).clamp(0, 1))
-        return _figures(day, results[0]), contact_sheet(day, *results)
+        assert isinstance(network, Restyler)
+        codes = self.tensor(np.random.default_rng(0).normal(size=(2, CODE_SIZE)) * [[0], [1]])
+        rows = []
+        for picture in self.batch(self.held).split(1):
+            scene = network.scene(picture, network.reader.read(picture))
+            rows.append([picture, *(network.painter(scene, code[None])[0] for code in codes)])
+        day, typical, varied = (at_width(torch.cat(column), 512) for column in zip(*rows, strict=True))
+        return _figures(day, typical), contact_sheet(day, typical, varied)
 
     def describe(self, terms: str, non_commercial: bool) -> ModelInfo:
-        return ModelInfo("gain-light", self.settings.width * EXPORT_SCALE, terms, non_commercial, CODE_SIZE)
+        if self.reader.info.non_commercial and not non_commercial:
+            terms, non_commercial = self.reader.info.terms, True
+        return ModelInfo(
+            "gain-light", READER_WIDTH, terms, non_commercial, CODE_SIZE, streaks=self.settings.streaks
+        )
 
     def example_inputs(self) -> dict[str, Tensor]:
-        width = self.settings.width * EXPORT_SCALE
-        return {"picture": torch.rand(1, 3, width // 2, width), "code": torch.zeros(1, CODE_SIZE)}
+        return {
+            "picture": torch.rand(1, 3, READER_WIDTH // 2, READER_WIDTH),
+            "code": torch.zeros(1, CODE_SIZE),
+        }
+
+    @property
+    def other_sources(self) -> str:
+        return (
+            f"It holds the scene reader `{self.reader.folder.name}`, whose own card has its credits. "
+            f"{self.reader.info.terms} Only the critic has another network. {super().other_sources}"
+        )
 
     def assess(self, folder: Path) -> str:
+        if (credits := self.reader.folder / CARD_FILE).exists():  # they must travel with its weights
+            write_bytes(folder / f"reader-{CARD_FILE}", credits.read_bytes())
         model = load_model(folder, "style")
         restyled = [relight(day, find_lighting(day, model, seed=0)) for day in self.held]
-        figures = _figures(self.batch(self.held), self.batch(restyled))
+        figures = _figures(*(at_width(self.batch(pictures), 512) for pictures in (self.held, restyled)))
         return (
             f"On {len(self.held)} {'held-out' if self.held_apart else 'training'} panoramas, "
-            f"{self.settings.width} pixels wide, at seed 0:\n\n"
+            "at 256x512 and seed 0:\n\n"
             f"- Brightness, as a share of the original's: {figures['brightness']:.2f}\n"
-            f"- Local correlation of log luminance with the original's: {figures['structure']:.2f}\n"
+            f"- SSIM with the original: {figures['ssim']:.2f}\n"
         )
+
+
+def _look_error(restyled: Tensor, sky: Tensor, wanted: Tensor) -> Tensor:
+    """The sky should have the colour of the photos' top, and the ground the brightness of their bottom."""
+    share = sky.mean((2, 3))
+    colour = ((restyled * sky).mean((2, 3)) / (share + 1e-3) + 0.03).log()
+    ground = look_of(as_photo(restyled))[:, 6:9]
+    sky_error = (colour - wanted[:, :3]).square() * (4 * share).clamp(max=1)
+    return sky_error.mean() + (ground - wanted[:, 6:9]).mean(1).square().mean()
 
 
 def _figures(day: Tensor, restyled: Tensor) -> dict[str, float]:
-    return {
-        "brightness": (restyled.mean() / day.mean()).item(),
-        "structure": 1 - structure_loss(day, restyled).item(),
-    }
+    ssim = structural_similarity_index_measure(restyled, day, data_range=1.0)
+    assert isinstance(ssim, Tensor)
+    return {"brightness": (restyled.mean() / day.mean()).item(), "ssim": ssim.item()}

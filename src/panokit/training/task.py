@@ -24,6 +24,7 @@ class Task(nn.Module, ABC):
     network: nn.Module  # what is exported
     output_names: tuple[str, ...]
     summary: str  # for the card
+    backbone: str  # timm's name of the pretrained network that it builds on
     settings: Settings
     entries: list[Entry]  # every picture that is learnt from, for the credits
     autocast: Callable[[], AbstractContextManager[Any]] = nullcontext  # for networks; geometry needs float32
@@ -63,14 +64,19 @@ class Task(nn.Module, ABC):
         """For the card: what the model learnt from besides `entries`."""
         if not self.settings.pretrained:
             return "No pretrained weights were used."
-        licence = timm.get_pretrained_cfg_value(self.settings.backbone, "license") or "see its own card"
-        return f"The pretrained backbone is timm's `{self.settings.backbone}` (licence: {licence})."
+        licence = timm.get_pretrained_cfg_value(self.backbone, "license") or "see its own card"
+        return f"The pretrained backbone is timm's `{self.backbone}` (licence: {licence})."
 
     @property
     def fingerprint(self) -> dict[str, Any]:
         """What must be the same for a run to resume."""
         names = "\n".join(entry.path.name for entry in self.entries).encode(errors="replace")
         return self.settings.model_dump(exclude=FREE_ON_RESUME) | {"data": hashlib.sha256(names).hexdigest()}
+
+    def adam(self, module: nn.Module, weight_decay: float = 0.0, **options: Any) -> torch.optim.Optimizer:
+        weights = [weight for weight in module.parameters() if weight.requires_grad]
+        rate = self.settings.learning_rate
+        return torch.optim.AdamW(weights, rate, weight_decay=weight_decay, fused=True, **options)
 
     def tensor(self, values: Any) -> Tensor:
         device = next(self.network.parameters()).device

@@ -21,26 +21,41 @@ DRAWING_WIDTH = 768  # At least; shrinking smooths the edges.
 RINGS = np.concatenate([[1e-4], np.geomspace(0.3, 3e4, 190)])
 
 
+class Landscape:
+    """A random level landscape, drawn but not yet lit."""
+
+    def __init__(self, dice: Dice, pictures: Pictures, width: int, real_skies: bool = True) -> None:
+        habitat = dice.choices(list(HABITAT_WEIGHTS), list(HABITAT_WEIGHTS.values()))[0]
+        self.terrain = random_terrain(dice, watery=habitat == "beach" or dice.chance(0.17))
+        self.cover, self.weather = random_cover(dice, habitat), random_weather(dice)
+        self.canvas = bare_land(self.terrain, self.weather.sun, dice.uniform(1.2, 2.2), width)
+        for model, copies in plantings(dice, habitat, self.terrain, self.cover):
+            copies[:, 2] -= self.canvas.eye_height
+            draw_copies(self.canvas, model, copies)
+        self.sky = make_sky(dice, self.weather, pictures if real_skies else (), self.canvas.rays)
+        if habitat == "forest" and not self.cover.snowy:
+            self.sky *= dice.scale(1, 3)  # Exposing for the shade burns out the sky.
+        self.photo = cut_patches(dice, pictures)[0]
+
+    def light(self) -> NDArray[np.float32]:
+        light = self.sky.copy()
+        light_surfaces(self.canvas, self.terrain, self.cover, self.weather, self.photo, light)
+        light_water(self.canvas, self.cover, self.weather, light)
+        return np.minimum(light, 4)
+
+
 def render_landscape(dice: Dice, pictures: Pictures, width: int) -> NDArray[np.uint8]:
     """A random level landscape, (width // 2, width, 3)."""
-    habitat = dice.choices(list(HABITAT_WEIGHTS), list(HABITAT_WEIGHTS.values()))[0]
-    terrain = random_terrain(dice, watery=habitat == "beach" or dice.chance(0.17))
-    cover, weather = random_cover(dice, habitat), random_weather(dice)
-    canvas = bare_land(terrain, weather.sun, dice.uniform(1.2, 2.2), max(width, DRAWING_WIDTH))
-    for model, copies in plantings(dice, habitat, terrain, cover):
-        copies[:, 2] -= canvas.eye_height
-        draw_copies(canvas, model, copies)
-    light = make_sky(dice, weather, pictures, canvas.rays)
-    if habitat == "forest" and not cover.snowy:
-        light *= dice.scale(1, 3)  # Exposing for the shade burns out the sky.
-    light_surfaces(canvas, terrain, cover, weather, cut_patches(dice, pictures)[0], light)
-    light_water(canvas, cover, weather, light)
-    light = np.roll(np.minimum(light, 4), int(dice.random() * light.shape[1]), axis=1)
+    light = Landscape(dice, pictures, max(width, DRAWING_WIDTH)).light()
+    light = np.roll(light, int(dice.random() * light.shape[1]), axis=1)
     light *= max(1.0, 0.12 / float(light.mean()))  # Night takes a long exposure.
+    return develop(_shrunk(light, width), outdoor_meter(light, dice), dice)
+
+
+def outdoor_meter(light: NDArray[np.float32], dice: Dice) -> NDArray[np.float32]:
+    """Outdoors, cameras keep the sky from burning out and do not balance the green away."""
     meter = _shrunk(light, METERING_WIDTH)
-    # Outdoors, cameras keep the sky from burning out and do not balance the green away.
-    meter = 0.4 * meter + dice.uniform(0.7, 1.4) * meter.mean(axis=2, keepdims=True)
-    return develop(_shrunk(light, width), meter, dice)
+    return 0.4 * meter + dice.uniform(0.7, 1.4) * meter.mean(axis=2, keepdims=True)
 
 
 def bare_land(terrain: Terrain, sun: Vector, eye_height: float, width: int) -> Canvas:
