@@ -60,7 +60,7 @@ def write_tilted(
             for pose in (draw_pose(band, rng) for _ in range(tilts)):
                 file = folder / f"{len(trials):05}.jpg"
                 panokit.write(file, turn(level, pose, width=width), quality=92)
-                trials[file] = Trial(subject, band, pose, LEFT_AS_IT_WAS, 0)
+                trials[file] = Trial(subject, band, pose, LEFT_AS_IT_WAS)
     return trials
 
 
