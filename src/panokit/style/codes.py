@@ -19,8 +19,9 @@ def style_code(model: Model, seed: int, like: np.ndarray | None) -> np.ndarray:
     if model.info.kind == "gain-light":
         # Chance alone would often give neighbouring seeds one look. So they also step around a circle.
         angle = GOLDEN_ANGLE * (seed % 2**32)
-        step = np.where(np.arange(len(draw)) < SKY_NUMBERS, np.cos(angle), np.sin(angle))
-        draw = CHANCE * draw + step.astype(np.float32)
+        draw *= CHANCE
+        draw[:SKY_NUMBERS] += np.cos(angle)
+        draw[SKY_NUMBERS:] += np.sin(angle)
     code = draw.clip(-FURTHEST, FURTHEST) * (seed != 0)
     if like is None:
         return code
