@@ -5,11 +5,11 @@ import pytest
 
 import panokit
 from panokit.errors import PanokitError
-from panokit.evaluation.collection import Entry, read_collection
+from panokit.evaluation.collection import Entry, evenly, read_collection
 from panokit.training import references
 from panokit.training.card import terms_of
 from panokit.training.pano_i2i_settings import PanoI2ISettings
-from panokit.training.references import Photos, Pictures, day_panoramas, evenly
+from panokit.training.references import Photos, Pictures, day_panoramas
 
 DARK_ZURICH = [
     "rgb_anon/train/night/GOPR0351/GOPR0351_frame_000001_rgb_anon.png",

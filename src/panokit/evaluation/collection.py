@@ -85,9 +85,20 @@ def hold_out(entries: list[Entry], share: float) -> tuple[list[Entry], list[Entr
     return [e for e in usable if e.group not in held], [e for e in usable if e.group in held]
 
 
+def evenly(entries: list[Entry], most: int | None) -> list[Entry]:
+    """At most that many, from all over the list: neighbours are often frames of one drive."""
+    count = min(len(entries), most or len(entries))
+    return [entries[index * len(entries) // count] for index in range(count)]
+
+
+def rgb_copy(pixels: np.ndarray, width: int, height: int | None = None) -> np.ndarray:
+    """(height or width / 2, width, 3) uint8."""
+    return cv2.convertScaleAbs(small_copy(pixels, width, height), alpha=255)
+
+
 def load_panorama(entry: Entry, width: int) -> np.ndarray:
     """(width / 2, width, 3) uint8."""
-    return cv2.convertScaleAbs(small_copy(sphere_of(read_panorama(entry.path, width))[0], width), alpha=255)
+    return rgb_copy(sphere_of(read_panorama(entry.path, width))[0], width)
 
 
 def on_all_cores(work: Callable[[Item], Loaded], items: Sequence[Item]) -> list[Loaded]:

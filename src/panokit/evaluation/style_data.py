@@ -4,13 +4,12 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from panokit.errors import PanokitError
-from panokit.evaluation.collection import Entry, hold_out, read_collection, without_test
+from panokit.evaluation.collection import Entry, evenly, hold_out, read_collection, rgb_copy, without_test
 from panokit.media import read, srgb_colours
-from panokit.sphere.pixels import is_panorama, small_copy
+from panokit.sphere.pixels import is_panorama
 from panokit.sphere.resample import pinhole_view
 from panokit.sphere.rotations import rotation_matrix
 
@@ -44,7 +43,7 @@ def choose_days(data: Path, split: str, scene: str, skipped: set[str], validatio
     chosen = [entry for entry in chosen if scene in ("", entry.scene)]
     if not chosen:
         raise PanokitError(f"{data}: no {scene or 'outdoor'} daylight panoramas in {scope}")
-    return Days(_capped(chosen), scope)
+    return Days(evenly(chosen, MOST_PICTURES), scope)
 
 
 def choose_photos(data: Path, split: str, look: str, skipped: set[str]) -> RealPhotos:
@@ -65,7 +64,7 @@ def choose_photos(data: Path, split: str, look: str, skipped: set[str]) -> RealP
         chosen, scope = fitting, "the training split, which a style may have learnt from"
     if not chosen:
         raise PanokitError(f"{data}: no {look or 'outdoor'} photos in {scope}")
-    return RealPhotos(_capped(chosen), scope, _capped(fitting))
+    return RealPhotos(evenly(chosen, MOST_PICTURES), scope, evenly(fitting, MOST_PICTURES))
 
 
 def match_outputs(folder: Path, days: list[Entry]) -> dict[Entry, Entry]:
@@ -105,11 +104,6 @@ def real_views(entries: list[Entry], count: int) -> list[np.ndarray]:
     return views
 
 
-def rgb_copy(pixels: np.ndarray, width: int, height: int | None = None) -> np.ndarray:
-    """(height or width / 2, width, 3) uint8."""
-    return cv2.convertScaleAbs(small_copy(pixels, width, height), alpha=255)
-
-
 def _test_split(entries: list[Entry]) -> tuple[list[Entry], str]:
     tested = [entry for entry in entries if entry.split == "test"]
     return (tested, "the test split") if tested else (entries, "all the data, which has no test split")
@@ -117,8 +111,3 @@ def _test_split(entries: list[Entry]) -> tuple[list[Entry], str]:
 
 def _of_light(entries: list[Entry], lights: set[str], skipped: set[str]) -> list[Entry]:
     return [entry for entry in entries if entry.light in lights and entry.scene not in skipped]
-
-
-def _capped(entries: list[Entry]) -> list[Entry]:
-    count = min(len(entries), MOST_PICTURES)
-    return [entries[index * len(entries) // count] for index in range(count)]

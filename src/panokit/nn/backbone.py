@@ -8,7 +8,6 @@ import torch
 from torch import Tensor, nn
 
 from panokit.errors import PanokitError
-from panokit.nn.layers import WrappedConv2d
 
 DEFAULT_BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
 
@@ -23,28 +22,23 @@ def from_timm(name: str, pretrained: bool, **options: Any) -> nn.Module:
 
 
 class Backbone(nn.Module):
-    """(B, 3, H, W) in 0..1 to a list of feature maps. Stage n has stride 2 ** (n + 1) in most networks."""
+    """Frozen. (B, 3, H, W) in 0..1 to feature maps; stage n has stride 2 ** (n + 1) in most networks."""
 
     mean: Tensor
     std: Tensor
 
-    def __init__(
-        self, name: str, stages: tuple[int, ...], *, pretrained: bool, panoramic: bool, frozen: bool
-    ) -> None:
+    def __init__(self, name: str, stages: tuple[int, ...], *, pretrained: bool) -> None:
         super().__init__()
         body: Any = from_timm(name, pretrained, features_only=True, out_indices=stages)
-        self.body, self.frozen = body, frozen
+        self.body = body
         self.channels: list[int] = body.feature_info.channels()
         for statistic in ("mean", "std"):
             self.register_buffer(statistic, torch.tensor(body.pretrained_cfg[statistic])[:, None, None])
-        for layer in body.modules():
-            if panoramic and type(layer) is nn.Conv2d:
-                layer.__class__ = WrappedConv2d  # keeps the pretrained weights and their names
-        self.requires_grad_(not frozen)
+        self.requires_grad_(False)
         self.train()
 
     def train(self, mode: bool = True) -> Self:
-        return super().train(mode and not self.frozen)
+        return super().train(False)
 
     def forward(self, pictures: Tensor) -> list[Tensor]:
         return self.body(((pictures - self.mean) / self.std).contiguous(memory_format=torch.channels_last))

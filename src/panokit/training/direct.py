@@ -49,9 +49,7 @@ class DirectTask(Task):
         self.network = DirectUpright(settings.width, settings.channels, settings.convolutions, settings.field)
         if settings.perceptual_weight:
             stages = (settings.perceptual_stage,)
-            self.perceiver = Backbone(
-                settings.backbone, stages, pretrained=settings.pretrained, panoramic=False, frozen=True
-            )
+            self.perceiver = Backbone(settings.backbone, stages, pretrained=settings.pretrained)
 
     def prepare(self) -> None:
         self.pictures.render()

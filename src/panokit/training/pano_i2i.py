@@ -9,14 +9,14 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torchmetrics.functional.image import structural_similarity_index_measure
 
-from panokit.evaluation.collection import Entry, load_panorama
+from panokit.evaluation.collection import Entry, evenly, load_panorama
 from panokit.models.info import ModelInfo
 from panokit.models.model import load_model
 from panokit.nn import PanoI2I, ResidualDiscriminator, content_loss, logistic_loss, r1_penalty
 from panokit.style.lighting import find_lighting, relight
 from panokit.training.augment import mirrored_at_random, regraded
 from panokit.training.pano_i2i_settings import PanoI2ISettings
-from panokit.training.references import Photos, Pictures, day_panoramas, evenly, random_views
+from panokit.training.references import Photos, Pictures, day_panoramas, random_views
 from panokit.training.task import Task, Update, contact_sheet
 
 BETAS = (0.5, 0.999)

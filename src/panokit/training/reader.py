@@ -25,7 +25,7 @@ from panokit.training.task import Task, Update, contact_sheet
 SOURCES = {"street": 0.4, "landscape": 0.22, "real": 0.38}  # shares of the slices
 MISSED_SKY = 1.5  # sky that is taken for land shows far more than the opposite mistake
 EDGE = 4  # sparse pixels of a slice, which the convolutions wrongly join to the other edge
-CHECKED_SCENES = 4  # of each rendered kind
+CHECKED_SCENES = 4  # rendered landscapes
 SHEET_ROWS = 8
 
 

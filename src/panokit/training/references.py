@@ -5,13 +5,20 @@ from collections.abc import Callable
 from itertools import compress
 from typing import Protocol
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor
 
 from panokit.errors import PanokitError
-from panokit.evaluation.collection import Entry, hold_out, load_panorama, on_all_cores, without_test
+from panokit.evaluation.collection import (
+    Entry,
+    evenly,
+    hold_out,
+    load_panorama,
+    on_all_cores,
+    rgb_copy,
+    without_test,
+)
 from panokit.media import read, srgb_colours
 from panokit.nn import pinhole_view
 from panokit.nn.compact.looks import as_photo, look_of
@@ -87,7 +94,7 @@ class Photos:
         if is_panorama(width, height):
             return load_panorama(entry, self.settings.width)
         scale = self.settings.view_size * PHOTO_MARGIN / min(height, width)
-        return cv2.convertScaleAbs(small_copy(pixels, round(width * scale), round(height * scale)), alpha=255)
+        return rgb_copy(pixels, round(width * scale), round(height * scale))
 
 
 class References(Photos):
@@ -119,12 +126,6 @@ def day_panoramas(
     if not trained:
         raise PanokitError("no daylight panoramas to train on, outside the test split")
     return evenly(trained, most), evenly(held, MOST_HELD_OUT)
-
-
-def evenly(entries: list[Entry], most: int | None) -> list[Entry]:
-    """At most that many, from all over the list: neighbours are often frames of one drive."""
-    count = min(len(entries), most or len(entries))
-    return [entries[index * len(entries) // count] for index in range(count)]
 
 
 def random_views(panoramas: Tensor, pitches: list[float], size: int, rng: np.random.Generator) -> Tensor:

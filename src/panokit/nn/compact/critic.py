@@ -23,7 +23,7 @@ class ViewCritic(nn.Module):
 
     def __init__(self, backbone: str = DEFAULT_BACKBONE, pretrained: bool = False) -> None:
         super().__init__()
-        self.backbone = Backbone(backbone, (1, 2, 3), pretrained=pretrained, panoramic=False, frozen=True)
+        self.backbone = Backbone(backbone, (1, 2, 3), pretrained=pretrained)
         strides = [(2, 2, 2), (2, 2), (2,), (1,)]
         inputs = [channels + 1 for channels in (3, *self.backbone.channels)]
         self.heads = nn.ModuleList(map(_head, inputs, strides))
