@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from panokit.batch.report import read_report
     from panokit.errors import PanokitError, UnsureTiltWarning
     from panokit.media import Photo, read, write
+    from panokit.models.devices import use_device
     from panokit.turns import Turn
     from panokit.upright.tilt import Tilt
     from panokit.verbs import estimate_tilt, level, restyle, rotate
@@ -26,6 +27,7 @@ __all__ = [
     "read_report",
     "restyle",
     "rotate",
+    "use_device",
     "view",
     "write",
 ]
@@ -37,7 +39,7 @@ def __getattr__(name: str) -> object:
         raise AttributeError(f"module 'panokit' has no attribute {name!r}")
     modules = (
         import_module(f"panokit.{home}")
-        for home in ("errors", "media", "verbs", "views", "turns", "batch.report")
+        for home in ("errors", "models.devices", "media", "verbs", "views", "turns", "batch.report")
     )
     return next(getattr(module, name) for module in modules if hasattr(module, name))
 

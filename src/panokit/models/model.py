@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from panokit.errors import PanokitError
+from panokit.models.devices import current_device, open_session
 from panokit.models.info import ENCODER_FILE, GRAPH_FILE, INFO_FILE, PURPOSES, SHIPPED, ModelInfo, Purpose
 
 ModelName = str | os.PathLike[str]
@@ -17,8 +18,8 @@ _opening = threading.Lock()
 
 
 class Model:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, device: str = "cpu") -> None:
+        self.folder, self.device = folder, device
         self.info = ModelInfo.load(folder)
         self._network = self._open(GRAPH_FILE)
 
@@ -50,9 +51,7 @@ class Model:
             options.add_external_initializers_from_files_in_memory(
                 list(files), weights, list(map(len, weights))
             )
-            return onnxruntime.InferenceSession(
-                (self.folder / graph).read_bytes(), options, providers=["CPUExecutionProvider"]
-            )
+            return open_session((self.folder / graph).read_bytes(), options, self.device)
         except Exception as error:  # ONNX Runtime's errors share no base class
             raise PanokitError(f"{self.folder}: the network can't be loaded ({_one_line(error)})") from error
 
@@ -84,16 +83,17 @@ def load_model(name: ModelName, purpose: Purpose) -> Model:
     """A shipped model by its name, or any other by its folder. Models stay loaded."""
     folder = model_folder(name, purpose)
     with _opening:
-        model = _opened(folder.resolve(), tuple(file.stat().st_mtime_ns for file in folder.glob("model.*")))
+        modified = tuple(file.stat().st_mtime_ns for file in folder.glob("model.*"))
+        model = _opened(folder.resolve(), current_device(), modified)
     if PURPOSES[model.info.kind] != purpose:
         raise PanokitError(f"{name}: this is a {PURPOSES[model.info.kind]}, not a {purpose}")
     return model
 
 
 @lru_cache(maxsize=8)
-def _opened(folder: Path, modified: tuple[int, ...]) -> Model:
+def _opened(folder: Path, device: str, modified: tuple[int, ...]) -> Model:
     """`modified` is part of the key, so that a model trained again in place is read again."""
-    return Model(folder)
+    return Model(folder, device)
 
 
 def _one_line(error: Exception) -> str:
