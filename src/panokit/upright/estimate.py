@@ -48,22 +48,24 @@ def _from_network_and_lines(pixels: np.ndarray, model: Model) -> tuple[np.ndarra
     axes = main_axes(lines)
     choice = Guess(fit.up, 0.0) if plain else choose_up(network, guesses, axes)
     guess = network.look_closely(choice.up)
-    fit = _past_slopes(refine_up(lines, *guess), guess, lines, axes)
+    guess, fit = _past_slopes(guess, lines, axes)
     if pixels.shape[1] >= FINE_WIDTH and CLEAR_LINES < fit.error < NOTHING_BUILT:
         fine_lines = find_lines(small_copy(pixels, FINE_WIDTH), levelling_rotation(fit.up), WALLS)
         fit = min(fit, refine_up(fine_lines, *guess), key=lambda candidate: candidate.error)
     return fit.up, math.hypot(fit.error, choice.error, LEAST_ERROR)
 
 
-def _past_slopes(fit: Fit, guess: Guess, lines: Lines, axes: np.ndarray) -> Fit:
+def _past_slopes(guess: Guess, lines: Lines, axes: np.ndarray) -> tuple[Guess, Fit]:
     """Stairs, steep streets and odd rooms pull the network further off than a fit reaches.
 
-    Lines overrule it, and the less sure it is, the less clear they need be.
+    Lines overrule it, and the less sure it is, the less clear they need be. Returns the best fit, after
+    the guess that it started from.
     """
+    start, fit = guess, refine_up(lines, *guess)
     reach = min(max(STEEPEST_SLOPE, 3 * guess.error), FURTHEST_AXIS)
     for axis in (*axes, *-axes):
         if angle_between(axis, guess.up) < reach and angle_between(axis, fit.up) > AXIS_ERROR:
             other = refine_up(lines, axis, AXIS_ERROR)
             if other.error < OVERRULING * guess.error and other.support > CLEARER_BY * fit.support:
-                fit = other
-    return fit
+                start, fit = Guess(axis, AXIS_ERROR), other
+    return start, fit
