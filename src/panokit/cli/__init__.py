@@ -10,6 +10,7 @@ import typer
 
 from panokit.cli import demo, evaluate, pictures, reports, restyle, serve, train, views
 from panokit.cli.console import say
+from panokit.cli.options import unfolded
 from panokit.errors import PanokitError
 
 app = typer.Typer(
@@ -28,7 +29,7 @@ for command in (
     restyle.styles,
     serve.serve,
 ):
-    app.command()(command)
+    app.command()(unfolded(command))
 app.add_typer(train.app, name="train")
 app.add_typer(evaluate.app, name="eval")
 

@@ -20,6 +20,7 @@ from panokit.batch.sequences import sequence_tilts, with_tilts
 from panokit.batch.sources import find_sources
 from panokit.batch.videos import estimate_video
 from panokit.cli.console import printable, progress_bar, say
+from panokit.cli.options import Reading, Writing
 from panokit.models.info import Purpose
 from panokit.models.model import load_model, shipped_models
 from panokit.upright.tilt import Tilt
@@ -38,29 +39,22 @@ def open_model(name: str, purpose: Purpose) -> None:
 
 
 def convert(
-    plan: Plan,
-    companions: list[Path] | None,
-    report: Path | None,
-    resume: bool,
-    overwrite: bool,
-    as_json: bool,
-    workers: int | None,
-    sequence_model: str | None = None,
+    plan: Plan, run: Writing, companions: list[Path] | None = None, sequence_model: str | None = None
 ) -> None:
     """With a `sequence_model`, that leveller first estimates the photos' tilts together."""
-    plan = with_companions(plan, companions or ())
+    plan, report = with_companions(plan, companions or ()), run.report
     if sequence_model:
         plan.check(*[report] if report else [])  # before the long first pass
         if report:
-            check_report(report, overwrite or resume)
-        plan = with_tilts(plan, _sequence_tilts([job.source for job in plan.jobs], sequence_model, workers))
-    batch = Batch(plan, report, resume, overwrite)
+            check_report(report, run.overwrite or run.resume)
+        plan = with_tilts(plan, _sequence_tilts([job.source for job in plan.jobs], sequence_model, run.jobs))
+    batch = Batch(plan, report, run.resume, run.overwrite)
     total = len(batch.plan.jobs)
     for remark in batch.plan.remarks:
         say(remark)
-    with _tallying(total, [show_json] if as_json else []) as (done, partly):
+    with _tallying(total, [show_json] if run.as_json else []) as (done, partly):
         try:
-            batch.run(done, workers, partly)
+            batch.run(done, run.jobs, partly)
         except KeyboardInterrupt:
             say("interrupted; run it again with --resume to go on")
             raise
@@ -73,31 +67,23 @@ def convert(
             say(f"{batch.skipped} of {total} were finished already")
 
 
-def estimate(
-    model: str,
-    inputs: list[Path],
-    report: Path | None,
-    overwrite: bool,
-    as_json: bool,
-    workers: int | None,
-    sequence: bool = False,
-) -> None:
-    sources = [source.file for source in find_sources(inputs)]
+def estimate(model: str, inputs: list[Path], run: Reading, sequence: bool = False) -> None:
+    sources, report = [source.file for source in find_sources(inputs)], run.report
     if report:
         check_not_inputs([report], sources)
-        check_report(report, overwrite)
-    tilts = _sequence_tilts(sources, model, workers) if sequence else {}
+        check_report(report, run.overwrite)
+    tilts = _sequence_tilts(sources, model, run.jobs) if sequence else {}
 
     def operation(source: Path) -> Outcome:
         if tilt := tilts.get(source):
             return Outcome(source, "ok" if tilt.sure else "unsure", tilt)
         return estimate_video(model, source) if is_video(source) else EstimateTilt(model)(source)
 
-    shows: list[Show] = [show_json if as_json else show_tilt]
+    shows: list[Show] = [show_json if run.as_json else show_tilt]
     with _tallying(len(sources), shows) as (done, partly), ExitStack() as stack:
         if report:
             shows.append(stack.enter_context(writing_report(report)))
-        runner.run(runner.reading(operation, sources), done, workers, partly)
+        runner.run(runner.reading(operation, sources), done, run.jobs, partly)
 
 
 def _sequence_tilts(files: list[Path], model: str, workers: int | None) -> dict[Path, Tilt]:

@@ -8,39 +8,28 @@ from panokit.cli.options import (
     Companions,
     Inputs,
     Interpolation,
-    Jobs,
-    Json,
     Leveller,
     Output,
-    Overwrite,
     Pitch,
-    Quality,
-    Report,
-    Resume,
+    Reading,
     Roll,
     Sequence,
+    Writing,
     Yaw,
     finite,
 )
 
 
-def tilt(
-    inputs: Inputs,
-    sequence: Sequence = False,
-    as_json: Json = False,
-    report: Report = None,
-    overwrite: Overwrite = False,
-    model: Leveller = "leveller",
-    jobs: Jobs = None,
-) -> None:
+def tilt(run: Reading, inputs: Inputs, sequence: Sequence = False, model: Leveller = "leveller") -> None:
     """Estimate each panorama's pitch and roll, in degrees."""
     from panokit.cli.batches import estimate, open_model
 
     open_model(model, "leveller")
-    estimate(model, inputs, report, overwrite, as_json, jobs, sequence)
+    estimate(model, inputs, run, sequence)
 
 
 def level(
+    run: Writing,
     inputs: Inputs,
     output: Output,
     pitch: Annotated[float | None, Option(callback=finite, help="The known pitch, in degrees.")] = None,
@@ -55,13 +44,7 @@ def level(
     ] = 0,
     model: Leveller = "leveller",
     interpolation: Interpolation = "cubic",
-    quality: Quality = None,
     companions: Companions = None,
-    report: Report = None,
-    resume: Resume = False,
-    overwrite: Overwrite = False,
-    as_json: Json = False,
-    jobs: Jobs = None,
 ) -> None:
     """Make the horizon level. A picture whose tilt is in doubt is copied unchanged."""
     from panokit.batch.operations import Level
@@ -79,32 +62,27 @@ def level(
         )
     if not (known or from_tags):
         open_model(model, "leveller")
-    operation = Level(model, known, from_tags, tags_only, force, interpolation, quality, smooth_heading)
+    operation = Level(model, known, from_tags, tags_only, force, interpolation, run.quality, smooth_heading)
     plan = plan_batch(operation, inputs, output)
     if smooth_heading and not any(is_video(job.source) for job in plan.jobs):
         raise BadParameter("--smooth-heading is for video")
-    convert(plan, companions, report, resume, overwrite, as_json, jobs, model if sequence else None)
+    convert(plan, run, companions, model if sequence else None)
 
 
 def rotate(
+    run: Writing,
     inputs: Inputs,
     output: Output,
     yaw: Yaw = 0,
     pitch: Pitch = 0,
     roll: Roll = 0,
     interpolation: Interpolation = "cubic",
-    quality: Quality = None,
     companions: Companions = None,
-    report: Report = None,
-    resume: Resume = False,
-    overwrite: Overwrite = False,
-    as_json: Json = False,
-    jobs: Jobs = None,
 ) -> None:
     """Show what a camera turned by these angles would see."""
     from panokit.batch.operations import Rotate
     from panokit.batch.plan import plan_batch
     from panokit.cli.batches import convert
 
-    operation = Rotate(yaw, pitch, roll, interpolation, quality)
-    convert(plan_batch(operation, inputs, output), companions, report, resume, overwrite, as_json, jobs)
+    operation = Rotate(yaw, pitch, roll, interpolation, run.quality)
+    convert(plan_batch(operation, inputs, output), run, companions)

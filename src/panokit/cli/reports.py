@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from panokit.cli.options import Companions, Jobs, Json, Output, Overwrite, Quality, Report, Resume
+from panokit.cli.options import Companions, Output, Overwrite, Writing
 from panokit.errors import PanokitError
 
 Saved = Annotated[Path, Argument(metavar="REPORT", help="From --report, edited or not.", readable=False)]
@@ -16,6 +16,7 @@ Invert = Annotated[bool, Option("--invert", help="Go from the outputs back to th
 
 
 def apply(
+    run: Writing,
     saved: Saved,
     output: Output,
     inputs: Annotated[
@@ -27,20 +28,14 @@ def apply(
         Literal["nearest", "linear", "cubic"] | None,
         Option(help="[default: the report's for its own pictures, cubic for other JPEGs, else nearest]"),
     ] = None,
-    quality: Quality = None,
     companions: Companions = None,
-    report: Report = None,
-    resume: Resume = False,
-    overwrite: Overwrite = False,
-    as_json: Json = False,
-    jobs: Jobs = None,
 ) -> None:
     """Turn pictures, labels or depth maps as a report says, or turn them back."""
     from panokit.batch.replay import plan_replay
     from panokit.cli.batches import convert
 
-    plan = plan_replay(saved, inputs or [], output, invert, interpolation, quality)
-    convert(plan, companions, report, resume, overwrite, as_json, jobs)
+    plan = plan_replay(saved, inputs or [], output, invert, interpolation, run.quality)
+    convert(plan, run, companions)
 
 
 def points(

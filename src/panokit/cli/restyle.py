@@ -10,19 +10,15 @@ from panokit.cli.console import say
 from panokit.cli.options import (
     Companions,
     Inputs,
-    Jobs,
-    Json,
     Leveller,
     Output,
-    Overwrite,
-    Quality,
-    Report,
-    Resume,
+    Writing,
     finite,
 )
 
 
 def restyle(
+    run: Writing,
     inputs: Inputs,
     output: Output,
     style: Annotated[str, Option(help="A name from `panokit styles`, or a model folder.")] = "night",
@@ -31,13 +27,7 @@ def restyle(
     strength: Annotated[float, Option(min=0, max=1, callback=finite, help="Fades the effect.")] = 1.0,
     level: Annotated[bool, Option("--level", help="Level first.")] = False,
     model: Leveller = "leveller",
-    quality: Quality = None,
     companions: Companions = None,
-    report: Report = None,
-    resume: Resume = False,
-    overwrite: Overwrite = False,
-    as_json: Json = False,
-    jobs: Jobs = None,
 ) -> None:
     """Give level daylight panoramas another look."""
     from panokit.batch.operations import Restyle
@@ -53,11 +43,11 @@ def restyle(
         say(f"{style}: {info.terms}")
     if level:
         open_model(model, "leveller")
-    operation = Restyle(style, seed, strength, model if level else None, quality, like)
+    operation = Restyle(style, seed, strength, model if level else None, run.quality, like)
     if example := operation.example():  # a fault here should stop the batch, not fail each file
         style_code(load_model(style, "style"), seed, srgb_colours(example))
     plan = replace(plan_batch(operation, inputs, output), kept=[like] if like else ())
-    convert(plan, companions, report, resume, overwrite, as_json, jobs)
+    convert(plan, run, companions)
 
 
 def styles() -> None:

@@ -8,20 +8,16 @@ from typer import BadParameter, Option
 from panokit.cli.options import (
     Inputs,
     Interpolation,
-    Jobs,
-    Json,
     Output,
-    Overwrite,
     Pitch,
-    Quality,
-    Report,
-    Resume,
     Roll,
+    Writing,
     Yaw,
 )
 
 
 def view(
+    run: Writing,
     inputs: Inputs,
     output: Output,
     yaw: Yaw = 0,
@@ -32,12 +28,6 @@ def view(
         str | None, Option(metavar="WxH", help="Or a square's side.  [default: 4:3, as sharp as the input]")
     ] = None,
     interpolation: Interpolation = "cubic",
-    quality: Quality = None,
-    report: Report = None,
-    resume: Resume = False,
-    overwrite: Overwrite = False,
-    as_json: Json = False,
-    jobs: Jobs = None,
 ) -> None:
     """Cut a flat picture out of each panorama, as an ordinary camera would take it."""
     from panokit.batch.views import View, plan_projection
@@ -46,12 +36,13 @@ def view(
 
     check_fov(fov)
     operation = View(
-        yaw, pitch, roll, fov, None if size is None else view_size(_sides(size)), interpolation, quality
+        yaw, pitch, roll, fov, None if size is None else view_size(_sides(size)), interpolation, run.quality
     )
-    convert(plan_projection(operation, inputs, output), None, report, resume, overwrite, as_json, jobs)
+    convert(plan_projection(operation, inputs, output), run)
 
 
 def cubemap(
+    run: Writing,
     inputs: Inputs,
     output: Output,
     layout: Annotated[
@@ -67,12 +58,6 @@ def cubemap(
     order: Annotated[str | None, Option(help="The initials of a strip's faces.  [default: frblud]")] = None,
     invert: Annotated[bool, Option("--invert", help="Make panoramas from cube maps in any layout.")] = False,
     interpolation: Interpolation = "cubic",
-    quality: Quality = None,
-    report: Report = None,
-    resume: Resume = False,
-    overwrite: Overwrite = False,
-    as_json: Json = False,
-    jobs: Jobs = None,
 ) -> None:
     """Turn panoramas into cube maps, or back."""
     from panokit.batch.views import Cubemap, FromCubemap, plan_from_cubemap, plan_projection
@@ -82,11 +67,13 @@ def cubemap(
     if invert:
         check_cube("strip", None, order)
         width = None if size is None else panorama_width(size)
-        plan = plan_from_cubemap(FromCubemap(width, order, interpolation, quality), inputs, output)
+        plan = plan_from_cubemap(FromCubemap(width, order, interpolation, run.quality), inputs, output)
     else:
         check_cube(layout or "dice", size, order)
-        plan = plan_projection(Cubemap(layout or "dice", size, order, interpolation, quality), inputs, output)
-    convert(plan, None, report, resume, overwrite, as_json, jobs)
+        plan = plan_projection(
+            Cubemap(layout or "dice", size, order, interpolation, run.quality), inputs, output
+        )
+    convert(plan, run)
 
 
 def _sides(size: str) -> tuple[int, int]:
