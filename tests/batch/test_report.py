@@ -134,11 +134,10 @@ def test_a_table_typed_by_hand_is_checked(tmp_path, last, cause):
         panokit.read_report(tmp_path / "r.csv")
 
 
-def test_the_first_reports_keep_their_meaning(tmp_path):
-    tags_only = read_edited(tmp_path, OUTCOMES[5], tags_only=None)
-    assert tags_only.tags_only and not tags_only.turn.moves
+def test_a_line_with_fewer_keys(tmp_path):
+    assert read_edited(tmp_path, OUTCOMES[5], tags_only=None).turn == Turn(SURE)
     assert read_edited(tmp_path, OUTCOMES[0], output=None, rotation=None).turn == Turn(SURE)  # from `tilt`
-    assert read_edited(tmp_path, Outcome(Path("a.jpg"), output=Path("b.jpg"))).turn is None  # from `rotate`
+    assert read_edited(tmp_path, Outcome(Path("a.jpg"), output=Path("b.jpg"))).turn is None
 
 
 def contents(folder):

@@ -22,75 +22,81 @@ from panokit.turns import Turn
 from panokit.upright.tilt import Tilt
 
 _SAME = 1e-6  # between unit vectors; other programs keep fewer digits
+_IDENTITY = np.eye(3)
+_STATUSES, _INTERPOLATIONS = get_args(Status), get_args(Interpolation)
 
 
 def outcome_of(line: Row, frames: FrameLines | None = None) -> Outcome:
+    """`frames` are the lines of a video's frames, if it has any."""
+    written = _as_written(line)
+    return _with_track(written, line, frames) if frames else _with_turn(written, line)
+
+
+def _as_written(line: Row) -> Outcome:
     if "yaw" in line:
         raise PanokitError("a tilt has no yaw; to turn the heading, call it rotate_yaw")
     if "status" not in line and not file_name(line).suffix:
         raise PanokitError(f"{line['file']} is not a picture's name; delete a line of totals or notes")
-    found = Outcome(
+    return Outcome(
         file_name(line),
-        _word(line, "status", get_args(Status), "ok"),
+        _word(line, "status", _STATUSES, "ok"),
         _tilt(line),
         file_name(line, "output") if "output" in line else None,
         tags_only=_word(line, "tags_only", ("yes", "no", "true", "false"), "no") in ("yes", "true"),
-        interpolation=_word(line, "interpolation", get_args(Interpolation), "cubic"),
+        interpolation=_word(line, "interpolation", _INTERPOLATIONS, "cubic"),
         companions=tuple(map(Path, _texts(line, "companions"))),
         companion_files=tuple(map(Path, _texts(line, "companion_files"))),
         dropped=_texts(line, "dropped"),
         error=str(line["error"]) if "error" in line else None,
     )
-    if frames:
-        if found.tilt or line.keys() & ROTATE_KEYS:
-            raise PanokitError(
-                "both the video and its frames have angles; clear its own, or delete their lines"
-            )
-        track = frames.track(line)
-        status: Status = "unsure" if found.status == "unsure" else "ok"
-        edited = line.get("checksum", track.checksum) != track.checksum
-        return replace(found, status=status, track=track, error=None, edited=edited)
+
+
+def _with_track(written: Outcome, line: Row, frames: FrameLines) -> Outcome:
+    if written.tilt or line.keys() & ROTATE_KEYS:
+        raise PanokitError("both the video and its frames have angles; clear its own, or delete their lines")
+    track = frames.track(line)
+    status: Status = "unsure" if written.status == "unsure" else "ok"
+    edited = line.get("checksum", track.checksum) != track.checksum
+    return replace(written, status=status, track=track, error=None, edited=edited)
+
+
+def _with_turn(written: Outcome, line: Row) -> Outcome:
     yaw, pitch, roll = (number(line, key) if key in line else 0.0 for key in ROTATE_KEYS)
-    rotate = Turn(None, yaw, pitch, roll)
+    rotate, status, tilt = Turn(None, yaw, pitch, roll), written.status, written.tilt
     up, rotation = _array(line, "up", (3,)), _array(line, "rotation", (3, 3))
-    if found.tilt:
-        decided = _levelled(found, found.tilt, up, rotation, rotate, "tags_only" in line)
-    elif any(key in line for key in ROTATE_KEYS):
-        decided = replace(found, status="ok", turn=rotate)
+    if tilt:
+        status, tilt, correction = _levelling(status, tilt, up, rotation, rotate)
+        turn = rotate if written.tags_only else Turn(correction, yaw, pitch, roll)
+    elif line.keys() & ROTATE_KEYS:
+        status, turn = "ok", rotate
     elif rotation is not None:
-        decided = replace(found, turn=_turn_of(rotation))
+        turn = _turn_of(rotation)
     else:
-        return replace(found, status="failed", error=found.error or "its line has no angles")
-    if decided.tags_only and any(rotate.angles):
+        return replace(written, status="failed", error=written.error or "its line has no angles")
+    if written.tags_only and any(rotate.angles):
         raise PanokitError("tags_only moves no pixel, so it can't go with a rotation; clear one of them")
-    edited = rotation is not None and decided.turn is not None and not _same(rotation, decided.turn.rotation)
-    return replace(decided, error=None, edited=edited)
+    edited = rotation is not None and not _same(rotation, turn.rotation)
+    return replace(written, status=status, tilt=tilt, turn=turn, error=None, edited=edited)
 
 
-def _levelled(
-    found: Outcome,
-    tilt: Tilt,
-    up: np.ndarray | None,
-    rotation: np.ndarray | None,
-    rotate: Turn,
-    says_tags_only: bool,
-) -> Outcome:
-    typed = found.status != "unsure" if up is None else not _same(up, tilt.up)
-    stayed = rotation is not None and (_same(rotation, np.eye(3)) or _same(rotation, rotate.rotation))
-    correction: Tilt | None = tilt
-    if typed:
-        correction = Tilt(tilt.pitch, tilt.roll)
-        found = replace(found, status="ok", tilt=correction)
-    elif found.status != "ok":
-        found, correction = replace(found, status="unsure"), None
-    elif rotation is None or stayed:
-        # Only estimated, negligible, or doubtful and since accepted.
-        correction = tilt if not tilt.uncertainty and rotation is None else tilt.correction(force=True)
-        if stayed and tilt.sure and correction == tilt and not says_tags_only:
-            found = replace(found, tags_only=True)  # the first reports didn't say so
-    elif not any(rotate.angles) and not _same(rotation, tilt.rotation):
+def _levelling(
+    status: Status, tilt: Tilt, up: np.ndarray | None, rotation: np.ndarray | None, rotate: Turn
+) -> tuple[Status, Tilt, Tilt | None]:
+    """The line's status and tilt as they now stand, and the tilt to undo."""
+    tilted, rotates = tilt.rotation, any(rotate.angles)
+    was_typed = status != "unsure" if up is None else not _same(up, tilted[2])
+    if was_typed:
+        exact = Tilt(tilt.pitch, tilt.roll)
+        return "ok", exact, exact
+    if status != "ok":
+        return "unsure", tilt, None
+    if rotation is None:  # only estimated
+        return "ok", tilt, tilt.correction(force=True) if tilt.uncertainty else tilt
+    if _same(rotation, _IDENTITY) or (rotates and _same(rotation, rotate.rotation)):
+        return "ok", tilt, tilt.correction(force=True)  # negligible, or doubtful and since accepted
+    if not rotates and not _same(rotation, tilted):
         raise PanokitError("rotation disagrees with pitch, roll and up; delete it, or those three")
-    return replace(found, turn=rotate if found.tags_only else replace(rotate, tilt=correction))
+    return "ok", tilt, tilt
 
 
 def _tilt(line: Row) -> Tilt | None:
@@ -108,7 +114,7 @@ def _turn_of(rotation: np.ndarray) -> Turn:
 
 
 def _same(first: np.ndarray, second: np.ndarray) -> bool:
-    return np.allclose(first, second, rtol=0, atol=_SAME)
+    return bool(np.abs(first - second).max() <= _SAME)  # several times as fast as np.allclose
 
 
 def _word(line: Row, key: str, words: Sequence[str], default: str) -> Any:

@@ -57,15 +57,13 @@ class Entry:
     @classmethod
     def of(cls, outcome: Outcome, notes: Notes) -> "Entry":
         line = outcome.to_line()
-        if outcome.turn and outcome.tilt and not outcome.tilt.angle and not outcome.tags_only:
-            line["tags_only"] = False  # which is assumed of a line that moves nothing, unless it says so
         return cls(line, outcome_of(line), notes)
 
     @classmethod
     def waiting(cls, file: Path, notes: Notes) -> "Entry":
         """A failure to `panokit apply`, which would silently leave out a picture without a line."""
-        notes = notes.model_copy(update={"reviewed": False, "estimate": None})
-        return cls.of(Outcome(file, "failed", error=WAITING), notes)
+        outcome = Outcome(file, "failed", error=WAITING)
+        return cls(outcome.to_line(), outcome, notes.model_copy(update={"reviewed": False, "estimate": None}))
 
     @cached_property
     def text(self) -> str:
@@ -75,12 +73,13 @@ class Entry:
     def is_waiting(self) -> bool:
         return self.outcome.error == WAITING
 
-    @property
+    @cached_property
     def is_decided(self) -> bool:
         """Here, or by editing the report."""
         line, tilt = self.outcome, self.outcome.tilt
-        is_estimate = tilt and tilt.uncertainty and tilt.sure == (line.status == "ok")
-        return self.notes.reviewed or (line.turn is not None and not is_estimate)
+        if self.notes.reviewed or line.turn is None:
+            return self.notes.reviewed
+        return not (tilt and tilt.uncertainty and tilt.sure == (line.status == "ok"))
 
     @property
     def estimate(self) -> Tilt | None:
