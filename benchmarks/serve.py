@@ -94,7 +94,7 @@ def main() -> None:
         for number in range(options.files):  # the server shares no work between names
             (folder / f"{number:05}.jpg").hardlink_to(picture)
         print(f"{options.files} pictures of {picture.stat().st_size / 1e6:.1f} MB; WebGL may be in software")
-        flags = ["--disable-quic", "--enable-unsafe-swiftshader"]
+        flags = ["--disable-quic", "--disable-background-networking", "--enable-unsafe-swiftshader"]
         browser = playwright.chromium.launch(executable_path=chromium, args=flags)
         for is_new in True, False:
             runs, opens = [], []

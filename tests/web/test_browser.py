@@ -30,7 +30,7 @@ def page(tmp_path, panoramas):
     with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as server:
         try:
             with sync_playwright() as playwright:
-                options = ["--disable-quic", "--enable-unsafe-swiftshader"]
+                options = ["--disable-quic", "--disable-background-networking", "--enable-unsafe-swiftshader"]
                 browser = playwright.chromium.launch(executable_path=CHROMIUM, args=options)
                 page = browser.new_page(viewport={"width": 900, "height": 520})
                 expect.set_options(timeout=30_000)
@@ -64,9 +64,13 @@ def test_correct_a_picture_and_export_what_the_viewer_shows(page, tmp_path, pano
 
     page.keyboard.press("Enter")
     expect(page.locator("#name")).to_have_text("a.jpg")
+    page.keyboard.press("k")
+    expect(page.locator("#notice")).to_contain_text("The file is empty")
+    page.keyboard.press("Enter")  # passes over it
+    expect(page.locator("#name")).to_have_text("a.jpg")
     page.click("#export-all")
     page.click("#confirm .primary")
-    expect(page.locator(".toast")).to_contain_text("Exported 2 pictures, and 1 failed")
+    expect(page.locator(".toast")).to_contain_text("Exported 2 pictures")
 
     exported = panokit.read(tmp_path / "in/panokit-export/z.png").pixels
     assert np.abs(exported - panoramas["room"].astype(float)).mean() < 3

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import threading
 import time
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 
 import panokit
 from panokit.batch.replay import located_lines
+from panokit.web import exporter
 
 UNSURE, REPORT = "day 2/unsure.png", "panokit-review.jsonl"
 
@@ -159,3 +161,46 @@ def test_the_background_estimates_every_picture_and_a_bad_one_has_its_error(fold
         assert [picture["name"] for picture in changed] == [UNSURE]
         assert [failure["text"] for failure in client.export()["failures"]] == ["the file is empty"]
     assert [line.status for line in panokit.read_report(folder / REPORT)] == ["failed", "ok", "ok", "ok"]
+
+
+def test_a_stopped_export_leaves_whole_files_and_goes_on_later(folder, serve, monkeypatch):
+    begun, released, written = threading.Event(), threading.Event(), []
+
+    class Held(exporter.Apply):
+        def __call__(self, source, target):
+            begun.set()
+            released.wait()
+            written.append(target.name)
+            return super().__call__(source, target)
+
+    monkeypatch.setattr(exporter, "Apply", Held)
+    monkeypatch.setattr("panokit.batch.runner.MAX_DEFAULT_WORKERS", 1)
+    client = serve()
+    client.post("/api/export", json={})
+    begun.wait()
+    stopping = threading.Thread(target=client.delete, args=["/api/export"])
+    stopping.start()
+    while not client.get("/api/export").json()["cancelled"]:
+        time.sleep(0.01)
+    second = client.post("/api/export", json={})
+    released.set()
+    stopping.join()
+    assert second.status_code == 409
+    stopped = client.delete("/api/export").json()
+    assert [stopped[key] for key in ("running", "cancelled", "written", "total")] == [False, True, 1, 3]
+    assert {path.name for path in (folder / "panokit-export").iterdir()} == {".panokit-results", "level.jpg"}
+    assert serve().export()["written"] == 3
+    assert written == ["level.jpg", "sure.jpg", "unsure.png"]
+
+
+def test_a_deleted_export_is_not_shown_as_exported(folder, serve):
+    client = serve()
+    client.export("sure.jpg")
+    (folder / "panokit-export/sure.jpg").unlink()
+    assert not client.pictures()["sure.jpg"]["exported"]
+
+
+def test_pictures_are_listed_as_a_file_manager_would(folder, serve):
+    for name in "Room 10.jpg", "room 9.jpg":
+        (folder / name).touch()
+    assert list(serve().pictures()) == ["level.jpg", "room 9.jpg", "Room 10.jpg", "sure.jpg", UNSURE]

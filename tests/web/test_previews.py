@@ -1,3 +1,5 @@
+import struct
+
 import cv2
 import numpy as np
 import pytest
@@ -6,6 +8,8 @@ import simplejpeg
 import panokit
 from panokit.media import Metadata, Photo
 from panokit.sphere.layout import Layout
+from panokit.web import previews
+from panokit.web.folder import Folder
 
 
 @pytest.fixture
@@ -51,3 +55,39 @@ def test_a_styled_preview_looks_like_the_export(folder, serve, city):
     client.export("a.png")
     exported = panokit.read(folder / "panokit-export/a.png").pixels
     assert np.abs(shown(client, "a.png", pitch=10, roll=-20, **look) - exported).mean() < 3
+
+
+def write_with_thumbnail(path, pixels, thumbnail):
+    main = struct.pack(
+        "<IHHHIII", 8, 1, 0x112, 3, 1, 1, 26
+    )  # an orientation, and where the next directory is
+    pointer = struct.pack("<HHHIIHHIII", 2, 0x201, 4, 1, 56, 0x202, 4, 1, len(thumbnail), 0)
+    exif = b"Exif\0\0II*\0" + main + pointer + thumbnail
+    jpeg = simplejpeg.encode_jpeg(pixels, 95)
+    path.write_bytes(jpeg[:2] + b"\xff\xe1" + (len(exif) + 2).to_bytes(2) + exif + jpeg[2:])
+
+
+@pytest.mark.parametrize("kind", ["plain", "with bars", "squeezed", "damaged"])
+def test_a_draft_is_the_cameras_thumbnail_if_that_is_a_sphere(folder, serve, city, kind):
+    thumbnail = np.full((80 if kind == "plain" else 120, 160, 3), 200, np.uint8)
+    if kind == "with bars":
+        thumbnail[:20] = thumbnail[-20:] = 0
+    jpeg = simplejpeg.encode_jpeg(thumbnail, 95)
+    write_with_thumbnail(folder / "a.jpg", city, jpeg[:300] if kind == "damaged" else jpeg)
+    client, true = serve(), cv2.resize(city, (192, 96), interpolation=cv2.INTER_AREA)
+    expected = np.full((80, 160, 3), 200) if kind in ("plain", "with bars") else true
+    assert np.abs(shown(client, "a.jpg", width=192, draft=True) - expected).mean() < 4
+    assert np.abs(shown(client, "a.jpg", width=192) - true).mean() < 4
+
+
+def test_the_first_screen_is_decoded_once(folder, serve, monkeypatch):
+    decoded, sphere = [], previews._sphere
+    monkeypatch.setattr(previews, "_sphere", lambda path, width: decoded.append(path) or sphere(path, width))
+    client = serve()
+    names = list(client.pictures())
+    with previews.preparing(Folder(folder), names):
+        shown(client, names[0], width=2048)
+        for name in names:
+            shown(client, name, width=192)
+            shown(client, name, width=384, pitch=3)
+    assert sorted(decoded) == sorted(folder / name for name in names)

@@ -16,6 +16,7 @@ from panokit.cli.options import Leveller, Quality
 from panokit.errors import PanokitError
 
 DEFAULT_PORT = 8360
+SWITCH_INTERVAL = 0.0005  # seconds; at the usual 5 ms, a thread that decodes waits that long after each call
 
 
 def serve(
@@ -50,21 +51,27 @@ def serve(
     """Review, correct and export a folder of panoramas in the browser."""
     import secrets
 
-    with needs_extra("web"):
-        import uvicorn
-
-        from panokit.web.app import create_app
     from panokit.batch.replay import located_lines
     from panokit.models.model import load_model
     from panokit.web.folder import Folder
-    from panokit.web.guard import LOOPBACK
-    from panokit.web.review import Review
+
+    with needs_extra("web"):
+        from panokit.web.previews import preparing
+        from panokit.web.review import Review
 
     if model != "leveller":
         load_model(model, "leveller")
-    files, key = Folder(folder, output, report), None if host in LOOPBACK else secrets.token_urlsafe(16)
-    with _listening(host, port) as listener:
-        review = Review(files, located_lines(start) if start else ())
+    files = Folder(folder, output, report)
+    review = Review(files, located_lines(start) if start else ())
+    sys.setswitchinterval(SWITCH_INTERVAL)
+    with _listening(host, port) as listener, preparing(files, review.unsure_first()):
+        with needs_extra("web"):  # slow to import, so only now that pictures are being decoded
+            import uvicorn
+
+            from panokit.web.app import create_app
+            from panokit.web.guard import LOOPBACK
+
+        key = None if host in LOOPBACK else secrets.token_urlsafe(16)
         app = create_app(
             review,
             model=model,
@@ -78,8 +85,7 @@ def serve(
             review.save()
         except PanokitError as error:
             raise PanokitError(f"{error}; name other places with --report and -o") from None
-        name = socket.gethostname() if host in ("0.0.0.0", "::", "") else f"[{host}]" if ":" in host else host
-        address = f"http://{name}:{listener.getsockname()[1]}/{f'?key={key}' if key else ''}"
+        address = _address(host, listener.getsockname()[1], key)
         say(f"Reviewing {files.root}. Decisions are saved in {files.report.name}; Ctrl-C stops.")
         print(address, flush=True)
         if browser and sys.stdout.isatty() and _has_screen():
@@ -89,6 +95,14 @@ def serve(
         config = uvicorn.Config(app, log_level="warning", ws="none", proxy_headers=False)
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
+
+
+def _address(host: str, port: int, key: str | None) -> str:
+    if host in ("0.0.0.0", "::", ""):
+        host = socket.gethostname()
+    elif ":" in host:
+        host = f"[{host}]"
+    return f"http://{host}:{port}/" + (f"?key={key}" if key else "")
 
 
 def _listening(host: str, port: int | None) -> socket.socket:

@@ -1,5 +1,7 @@
 """The HTTP API."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from http import HTTPStatus
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,25 +18,33 @@ from panokit.turns import Turn
 from panokit.upright.tilt import Tilt
 from panokit.web import schemas
 from panokit.web.entry import Entry, Look
+from panokit.web.estimator import Estimator
 from panokit.web.exporter import Exporter
 from panokit.web.folder import stamp_of
 from panokit.web.guard import UPLOAD_PATH
-from panokit.web.previews import preview
-from panokit.web.review import id_of
+from panokit.web.previews import THUMBNAIL_WIDTH, preview
+from panokit.web.review import Review, id_of
 from panokit.web.schemas import Export, Picture
+from panokit.web.styles import Styles
 
 
 def _binary(kind: str) -> dict[str, Any]:
     return {"content": {kind: {"schema": {"type": "string", "format": "binary"}}}}
 
 
-def routes(exporter: Exporter, max_upload: int) -> APIRouter:
-    review, estimator, styles, folder = (
-        exporter.review,
-        exporter.estimator,
-        exporter.styles,
-        exporter.review.folder,
-    )
+@contextmanager
+def _unnamed(path: Path) -> Iterator[None]:
+    """The page shows an error beside the picture's name, and needs no path in it."""
+    try:
+        yield
+    except PanokitError as error:
+        raise PanokitError(str(error).removeprefix(f"{path}: ")) from None
+
+
+def routes(
+    review: Review, estimator: Estimator, exporter: Exporter, styles: Styles, max_upload: int
+) -> APIRouter:
+    folder = review.folder
     api = APIRouter(responses={"4XX": {"model": schemas.Problem, "description": "Refused, with the cause"}})
 
     def named(id: str) -> str:
@@ -49,7 +59,7 @@ def routes(exporter: Exporter, max_upload: int) -> APIRouter:
 
     def shown(name: str, entry: Entry | None = None) -> Picture:
         entry = entry or review[name]
-        return Picture.of(name, entry, exporter.is_current(entry))
+        return Picture.of(name, entry, exporter.is_exported(name, entry))
 
     by_id = Depends(named)
 
@@ -90,12 +100,9 @@ def routes(exporter: Exporter, max_upload: int) -> APIRouter:
     def get_preview(view: Annotated[schemas.View, Query()], name: str = by_id) -> Response:
         """One full sphere in sRGB, levelled by these angles and then restyled. Nothing is saved."""
         look = Look(style=view.style, seed=view.seed, strength=view.strength) if view.style else None
-        source = folder.source(name)
-        try:
-            with estimator.paused():
-                data = preview(source, view.width, Turn(Tilt(view.pitch, view.roll)), styles.located(look))
-        except PanokitError as error:
-            raise PanokitError(str(error).removeprefix(f"{source}: ")) from None
+        source, turn = folder.source(name), Turn(Tilt(view.pitch, view.roll))
+        with _unnamed(source), estimator.paused():
+            data = preview(source, view.width, turn, styles.located(look), view.draft)
         keeping = {"Cache-Control": "private, max-age=86400"} if view.stamp and not look else {}
         return Response(data, media_type="image/jpeg", headers=keeping)
 
@@ -163,15 +170,13 @@ def routes(exporter: Exporter, max_upload: int) -> APIRouter:
             raise too_large
         with TemporaryDirectory(SCRATCH_SUFFIX, SCRATCH_PREFIX, folder.root) as scratch:
             path = Path(scratch, folder.upload_name(name))
-            try:
+            with _unnamed(path):
                 with naming(path), path.open("wb") as file:
                     async for chunk in request.stream():
                         if file.tell() + len(chunk) > max_upload:
                             raise too_large
                         file.write(chunk)
-                await run_in_threadpool(read_panorama, path, 256)
-            except PanokitError as error:
-                raise PanokitError(str(error).removeprefix(f"{path}: ")) from None
+                await run_in_threadpool(read_panorama, path, THUMBNAIL_WIDTH)
             kept = folder.adopt(path)
         await run_in_threadpool(review.rescan)
         return shown(named(id_of(kept)))

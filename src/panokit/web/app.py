@@ -34,8 +34,8 @@ def create_app(
     max_upload: int = 500_000_000,
     key: str | None = None,
 ) -> FastAPI:
-    estimator = Estimator(review, model)
-    exporter = Exporter(review, estimator, Styles(styles), quality, overwrite)
+    estimator, offered = Estimator(review, model), Styles(styles)
+    exporter = Exporter(review, estimator, offered, quality, overwrite)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -58,7 +58,7 @@ def create_app(
     app.add_middleware(Guard, key=key)
     for kind in (PanokitError, OSError, RequestValidationError, ClientDisconnect):
         app.add_exception_handler(kind, _explained)
-    app.include_router(routes(exporter, max_upload))
+    app.include_router(routes(review, estimator, exporter, offered, max_upload))
     mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise
     app.mount("/", StaticFiles(directory=STATIC, html=True))
     return app

@@ -54,25 +54,24 @@ class Run:
     error: str | None = None  # that stopped it
 
 
-@dataclass
 class Exporter:
-    review: Review
-    estimator: Estimator
-    styles: Styles
-    quality: int | None = None
-    overwrite: bool = False
-    run: Run = field(default_factory=Run)
-    _thread: threading.Thread | None = None
-    _lock: threading.Lock = field(default_factory=threading.Lock)
+    def __init__(
+        self, review: Review, estimator: Estimator, styles: Styles, quality: int | None, overwrite: bool
+    ) -> None:
+        self.run = Run()  # the latest
+        self._review, self._estimator, self._styles = review, estimator, styles
+        self._folder, self._quality, self._overwrite = review.folder, quality, overwrite
+        self._thread: threading.Thread | None = None
+        self._lock = threading.Lock()
 
     def start(self, names: Sequence[str]) -> bool:
         """False while another is running."""
         with self._lock:
             if self.run.is_running:
                 return False
-            self.review.rescan()
-            self.review.save()  # fails if the report was edited, and can't be read
-            self.review.folder.claim_output()
+            self._review.rescan()
+            self._review.save()  # fails if the report was edited, and can't be read
+            self._folder.claim_output()
             self.run = Run(names, is_running=True)
             self._thread = threading.Thread(target=self._export_all, args=[self.run])
             self._thread.start()
@@ -80,34 +79,28 @@ class Exporter:
 
     def stop(self) -> None:
         """Pictures that were begun are finished."""
-        self.run.is_cancelled = self.run.is_running
-        if self._thread:
-            self._thread.join()
+        with self._lock:
+            self.run.is_cancelled |= self.run.is_running
+            thread = self._thread
+        if thread:
+            thread.join()
 
-    def is_current(self, entry: Entry) -> bool:
-        return entry.notes.recipe is not None and entry.notes.recipe == self._recipe(entry)
+    def is_exported(self, name: str, entry: Entry) -> bool:
+        """As it now stands, and the file is still there."""
+        recipe = entry.notes.recipe
+        return recipe is not None and recipe == self._recipe(entry) and (self._folder.output / name).exists()
 
     def _recipe(self, entry: Entry) -> str:
-        line, notes = entry.outcome, entry.notes
-        turn = line.turn and (
-            line.turn.tilt and (line.turn.tilt.pitch, line.turn.tilt.roll),
-            line.turn.angles,
-        )
+        """A digest of all that an export's bytes and place depend on."""
+        line, notes, turn = entry.outcome, entry.notes, entry.outcome.turn or Turn()
+        moves = turn.tilt and (turn.tilt.pitch, turn.tilt.roll), turn.angles, line.interpolation
         pose = line.tags_only and (line.status, line.tilt)
-        parts = (
-            turn,
-            pose,
-            line.interpolation,
-            notes.look,
-            notes.source,
-            self.quality,
-            self.review.folder.output,
-        )
+        parts = moves, pose, notes.look, notes.source, self._quality, self._folder.output
         return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
 
     def _export_all(self, run: Run) -> None:
-        root, names = self.review.folder.root, {self.review.folder.root / name: name for name in run.names}
-        firsts = {folded(name): name for name in reversed(self.review.names.values())}
+        root = self._folder.root
+        firsts = {folded(name): name for name in reversed(self._review.names.values())}
         works = (
             runner.Work(root / name, partial(self._export, name, firsts.get(folded(name), name), run))
             for name in takewhile(lambda _: not run.is_cancelled, run.names)
@@ -115,40 +108,40 @@ class Exporter:
 
         def done(outcome: Outcome) -> None:
             if outcome.output or outcome.error:
-                run.outcomes.append((names[outcome.file], outcome))
+                run.outcomes.append((self._folder.name_of(outcome.file), outcome))
 
         try:
-            with self.estimator.paused():
+            with self._estimator.paused():
                 runner.run(works, done)
         except OSError as error:
             run.error = error.strerror
         finally:
             with suppress(PanokitError):  # shown as the review's `problem`
-                self.review.save()
+                self._review.save()
             run.is_running = False
 
     def _export(self, name: str, namesake: str, run: Run) -> Outcome:
-        folder = self.review.folder
+        """`namesake` is the folder's first picture whose name differs at most in case or accents."""
+        folder = self._folder
         if run.is_cancelled:
             return Outcome(folder.root / name)
         if namesake != name:
             raise PanokitError(f"some disks can't tell its name from {namesake}; rename one of them")
-        self.estimator.estimate(name)
-        entry, source, target = self.review[name], folder.source(name), folder.target(name)
+        self._estimator.estimate(name)
+        entry, source, target = self._review[name], folder.source(name), folder.target(name)
         if entry.outcome.turn is None:
             raise PanokitError(entry.outcome.error)
         check_not_inputs([target], [source])
         is_ours = entry.notes.export is not None and stamp_of(target) == entry.notes.export
-        if is_ours and self.is_current(entry):
+        if is_ours and self.is_exported(name, entry):
             return replace(entry.outcome, file=source, output=target)
-        outcome = Job(self._operation(entry), source, target)(
-            "replace" if is_ours or self.overwrite else "verify"
-        )
+        job = Job(self._operation(entry), source, target)
+        outcome = job("replace" if is_ours or self._overwrite else "verify")
         made = {"export": stamp_of(target), "recipe": self._recipe(entry)}
-        self.review.change([name], lambda entry: entry.noting(**made), save=False)
+        self._review.change([name], lambda entry: entry.noting(**made), save=False)
         return outcome
 
     def _operation(self, entry: Entry) -> Operation:
-        if look := self.styles.located(entry.notes.look):
-            return ApplyWithLook(entry.outcome, look, self.quality)
-        return Apply(entry.outcome, quality=self.quality)
+        if look := self._styles.located(entry.notes.look):
+            return ApplyWithLook(entry.outcome, look, self._quality)
+        return Apply(entry.outcome, quality=self._quality)

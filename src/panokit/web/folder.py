@@ -27,6 +27,12 @@ def stamp_of(path: Path) -> Stamp | None:
     return status.st_size, status.st_mtime_ns
 
 
+def as_listed(name: str) -> tuple[list[str], str]:
+    """Sorts as file managers do: a folder's pictures together, in any case, and 9 before 10."""
+    *folders, file = re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name.casefold()).split("/")
+    return folders, file
+
+
 class Folder:
     """Pictures are known by their names: paths under the root, with forward slashes."""
 
@@ -47,11 +53,15 @@ class Folder:
     def scan(self) -> dict[str, Stamp | None]:
         """Stills as a batch finds them, but none behind a link to a folder."""
         return {
-            path.relative_to(self.root).as_posix(): (
-                None if path.is_symlink() and not self._holds(path) else stamp_of(path)
-            )
+            self.name_of(path): None if path.is_symlink() and not self._holds(path) else stamp_of(path)
             for path in _listed(self.root)
         }
+
+    def name_of(self, file: Path) -> str:
+        """A file outside the folder keeps its whole path."""
+        return (
+            os.path.normpath(file).removeprefix(str(self.root).rstrip(os.sep) + os.sep).replace(os.sep, "/")
+        )
 
     def source(self, name: str) -> Path:
         """Checked at each use, since a file may have become a link after the scan."""
@@ -86,7 +96,7 @@ class Folder:
                     path.touch(exist_ok=False)
                     break
             upload.replace(path)
-        return path.relative_to(self.root).as_posix()
+        return self.name_of(path)
 
     def _holds(self, path: Path) -> bool:
         real = Path(os.path.realpath(path))

@@ -12,7 +12,7 @@ from panokit.batch.tables import Table
 from panokit.errors import PanokitError
 from panokit.media import write_bytes
 from panokit.web.entry import Entry, Notes
-from panokit.web.folder import Folder, Stamp, stamp_of
+from panokit.web.folder import Folder, Stamp, as_listed, stamp_of
 
 
 def id_of(name: str) -> str:
@@ -54,6 +54,12 @@ class Review:
         with self._lock:
             return [name for name in self.names.values() if self._entries[name].is_waiting]
 
+    def unsure_first(self) -> list[str]:
+        with self._lock:
+            return sorted(
+                self.names.values(), key=lambda name: self._entries[name].outcome.status != "unsure"
+            )
+
     def change(self, names: Iterable[str], change: Callable[[Entry], Entry], save: bool = True) -> None:
         """What costs only time to find again needn't be saved at once."""
         with self._lock:
@@ -75,8 +81,8 @@ class Review:
                 )
                 if entry is not known:
                     self._put(name, entry)
-            if list(stamps) != list(self.names.values()):
-                self.names = {id_of(name): name for name in stamps}
+            if stamps.keys() != set(self.names.values()):
+                self.names = {id_of(name): name for name in sorted(stamps, key=as_listed)}
                 self._listed_at = self._version = self._version + 1
 
     def save(self) -> None:
@@ -119,7 +125,7 @@ class Review:
         for count, line in table:
             with table.at(count):
                 entry = Entry.parse(line)
-                name = self._name(report.parent / entry.outcome.file)
+                name = self.folder.name_of(report.parent / entry.outcome.file)
                 if name in entries:
                     raise PanokitError(f"{name} is on an earlier line too; delete one of them")
                 entries[name] = entry
@@ -133,7 +139,7 @@ class Review:
         self._listed_at = self._version = self._version + 1
 
     def _start_from(self, lines: Iterable[Outcome]) -> None:
-        named = {self._name(line.file.parent.resolve() / line.file.name): line for line in lines}
+        named = {self.folder.name_of(line.file.parent.resolve() / line.file.name): line for line in lines}
         if named and named.keys().isdisjoint(self.names.values()):
             raise PanokitError(f"the report to start from names no picture in {self.folder.root}")
         for name in named.keys() & self.names.values():
@@ -145,6 +151,3 @@ class Review:
     def _file(self, name: str) -> Path:
         """Relative where the report lies in the folder, so that the two can move together."""
         return Path(name) if self.folder.report.parent == self.folder.root else self.folder.root / name
-
-    def _name(self, file: Path) -> str:
-        return os.path.normpath(file).removeprefix(f"{self.folder.root}{os.sep}").replace(os.sep, "/")

@@ -129,6 +129,9 @@ class View(BaseModel):
     style: str | None = None
     seed: Seed = 0
     strength: Strength = 1
+    draft: bool = Field(
+        False, description="Up to 384 pixels, the file's own thumbnail will do. It may be outdated."
+    )
     stamp: str | None = Field(None, description="The picture's, which lets a browser keep the preview.")
 
 

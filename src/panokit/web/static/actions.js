@@ -3,10 +3,7 @@
 import { call } from "./api.js";
 import { complain, toast } from "./messages.js";
 import { setMode } from "./stage.js";
-import { current, nextToReview, open, setLook, setTilt, store, sync } from "./store.js";
-
-/** A picture without its estimate would be accepted as level, sight unseen. */
-export const isEditable = () => ["ok", "unsure"].includes(current()?.status);
+import { current, isEditable, nextToReview, open, setLook, setTilt, store, sync } from "./store.js";
 
 const editing = (action) => (...values) => {
   if (!isEditable()) return;
@@ -23,13 +20,17 @@ export const nudge = editing((picture, name, by) => setAngle(name, picture[name]
 export const keepAsShot = editing(() => setTilt(0, 0));
 export const reset = editing(({ id }) => sync(() => call("DELETE", `pictures/${id}/tilt`)).catch(complain("Not reset")));
 
-export const accept = editing(({ pitch, roll }) => {
-  setTilt(pitch, roll);
+const acceptAngles = editing(({ pitch, roll }) => setTilt(pitch, roll));
+
+/** A file that can't be read is passed over, so that Enter alone gets through the list. */
+export function accept() {
+  if (!current() || current().status === "waiting") return;
+  acceptAngles();
   const next = nextToReview();
   if (next) return open(next.id);
   sync();
   toast("review", "That was the last one", { lines: ["Choose Export all to write the pictures at full size."] });
-});
+}
 
 export const changeLook = editing(({ look }, change) => {
   const changed = { seed: 0, strength: 1, ...look, ...change };

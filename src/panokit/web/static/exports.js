@@ -1,26 +1,38 @@
 // Starting an export, and showing how it goes.
 
-import { isEditable } from "./actions.js";
 import { call } from "./api.js";
 import { $, counted } from "./dom.js";
 import { complain, confirmed, toast } from "./messages.js";
-import { current, pictures, setTilt, store, subscribe, sync } from "./store.js";
+import { current, isEditable, pictures, setTilt, store, subscribe, sync } from "./store.js";
 
+const queued = new Set(); // ids that were asked for while another export ran
 let watched = null; // {download}, while the page follows an export
+let isStarting = false;
 
-function start(json, download) {
+async function start(ids) {
   const begin = async () => {
-    store.export = await call("POST", "export", { json });
-    watched = { download };
+    store.export = await call("POST", "export", { json: { ids } });
+    watched = { download: ids.length === 1 && `api/pictures/${ids[0]}/export` };
   };
-  return sync(begin).catch(complain("The export didn't start"));
+  isStarting = true;
+  await sync(begin).catch(complain("The export didn't start"));
+  isStarting = false;
+  render();
+}
+
+function stop() {
+  queued.clear();
+  store.export.cancelled = true;
+  render();
+  call("DELETE", "export").then(() => sync(), complain("The export wasn't stopped"));
 }
 
 export function exportOne() {
-  if (!isEditable() || store.export.running) return;
+  if (!isEditable()) return;
   const { id, status, pitch, roll } = current();
   if (status === "unsure") setTilt(pitch, roll); // what is on the screen is what gets written
-  start({ ids: [id] }, `api/pictures/${id}/export`);
+  queued.add(id);
+  render();
 }
 
 async function exportAll() {
@@ -34,29 +46,45 @@ async function exportAll() {
     failed && `${counted(failed)} can't be read, and will be left out.`,
     ...restricted.map(({ name, terms }) => `${name} is non-commercial. ${terms}`),
   ];
-  if (await confirmed(`Export ${counted(all.length - failed)}?`, lines, "Export")) start({});
+  const ids = all.filter(({ status }) => status !== "failed").map(({ id }) => id);
+  if (await confirmed(`Export ${counted(ids.length)}?`, lines, "Export")) start(ids);
+}
+
+function showProgress({ cancelled, total, written, failures }) {
+  const done = written + failures.length;
+  const title = cancelled ? "Stopping…" : `Exporting ${Math.min(done + 1, total).toLocaleString()} of ${total.toLocaleString()}`;
+  const lines = [queued.size && `${queued.size} more to follow`];
+  toast("export", title, { lines, progress: Math.max(done / total, 0.03), onStop: stop });
+}
+
+function showResult({ total, written, unsure, failures, dropped, error }, download) {
+  const again = "Export again to go on; finished pictures are kept.";
+  if (!total) return toast("export", "The server was restarted", { lines: [again], failed: true });
+  const wasCut = written + failures.length < total, failed = Boolean(error || failures.length);
+  const title = wasCut ? `Stopped after ${written.toLocaleString()} of ${counted(total)}` : `Exported ${counted(written)}`;
+  const lines = [
+    error,
+    written && `In ${store.setup.output}`,
+    wasCut && again,
+    unsure && `${counted(unsure, "unsure picture")} not levelled`,
+    dropped.length && `Couldn't keep: ${dropped.join(", ")}`,
+    ...failures.map(({ name, text }) => `${name}: ${text}`),
+  ];
+  const topic = failed && queued.size ? "earlier export" : "export"; // or the next one would hide the failure
+  toast(topic, failures.length ? `${title}, and ${failures.length} failed` : title, { lines, failed, download: written && download });
 }
 
 function render() {
   if (!store.export) return;
-  const { running, cancelled, total, written, unsure, failures, dropped, error } = store.export;
-  if (running) {
+  if (store.export.running) {
     watched ??= {};
-    const done = written + failures.length;
-    const onCancel = () => call("DELETE", "export").then(() => sync(), complain("The export wasn't stopped"));
-    const title = cancelled ? "Stopping…" : `Exporting ${Math.min(done + 1, total).toLocaleString()} of ${total.toLocaleString()}`;
-    toast("export", title, { progress: Math.max(done / total, 0.03), onCancel });
-  } else if (watched) {
-    const lines = [
-      error && `Stopped: ${error}`,
-      written && `In ${store.setup.output}`,
-      unsure && `${counted(unsure, "unsure picture")} not levelled`,
-      dropped.length && `Couldn't keep: ${dropped.join(", ")}`,
-      ...failures.map(({ name, text }) => `${name}: ${text}`),
-    ];
-    const title = `${cancelled ? "Stopped after" : "Exported"} ${counted(written)}${failures.length ? `, and ${failures.length} failed` : ""}`;
-    toast("export", title, { lines, failed: Boolean(error || failures.length), download: written && watched.download });
-    watched = null;
+    return showProgress(store.export);
+  }
+  if (watched) showResult(store.export, watched.download);
+  watched = null;
+  if (queued.size && !isStarting) {
+    start([...queued]);
+    queued.clear();
   }
 }
 

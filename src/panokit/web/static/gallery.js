@@ -2,11 +2,11 @@
 
 import { previewPath } from "./api.js";
 import { $, degrees, fromTemplate, press, sentence, setBadge } from "./dom.js";
-import { open, picture, pictures, show, store, subscribe } from "./store.js";
+import { open, picture, pictures, show, started, store, subscribe } from "./store.js";
 
 const PAGE = 60;
 const FIRST = 12; // loaded without waiting for the first frame to tell what is in view
-const AT_ONCE = 2; // a browser has six connections, and the open picture mustn't wait for one
+const AT_ONCE = 3; // a browser has six connections, and the open picture mustn't wait for one
 const WIDTH = devicePixelRatio > 1 ? 384 : 192;
 
 const cards = new Map();
@@ -25,21 +25,28 @@ const watcher = new IntersectionObserver((changes) => {
 }, { root: $("#gallery"), rootMargin: "150px" });
 watcher.observe($("#more"));
 
+/** Empty cards come first, and may get the camera's own thumbnail, which the true one replaces later. */
 function loadThumbnails() {
-  for (const card of inView) {
-    if (loading >= AT_ONCE) return;
-    const source = card.wanted;
-    if (!source || card.isLoading || card.loaded === source) continue;
-    loading++;
-    card.isLoading = true;
-    const image = Object.assign(new Image(), { src: source, alt: "" });
-    image.onload = image.onerror = ({ type }) => {
-      if (type === "load") $("img", card).replaceWith(image);
-      Object.assign(card, { isLoading: false, loaded: source });
-      loading--;
-      loadThumbnails();
-    };
+  const behind = [...inView].filter((card) => card.wanted && card.loaded !== card.wanted);
+  const empty = behind.filter((card) => !card.loaded);
+  for (const card of empty.length ? empty : behind) {
+    if (loading < AT_ONCE && !card.isLoading) load(card);
   }
+  if (!empty.length && cards.size) queueMicrotask(started);
+}
+
+function load(card) {
+  const source = card.wanted, isFirst = !card.loaded;
+  const image = Object.assign(new Image(), { src: isFirst ? `${source}&draft=true` : source, alt: "" });
+  loading++;
+  card.isLoading = true;
+  image.onload = image.onerror = ({ type }) => {
+    if (type === "load") $("img", card).replaceWith(image);
+    const isDraft = isFirst && type === "load" && image.naturalWidth < WIDTH;
+    Object.assign(card, { isLoading: false, loaded: isDraft ? image.src : source });
+    loading--;
+    loadThumbnails();
+  };
 }
 
 function cardFor(id) {
@@ -59,9 +66,9 @@ function fill(card, shown) {
   const { name, status, pitch, roll, look, error } = shown;
   const detail = { waiting: "Waiting", failed: "Failed" }[status] ?? `${degrees(pitch)}, ${degrees(roll)}`;
   card.title = [name, error].filter(Boolean).join("\n");
-  $(".name", card).textContent = name.split("/").at(-1);
+  $(".name bdi", card).textContent = name;
   $(".detail", card).textContent = [detail, !error && look?.style, shown.exported && "exported"].filter(Boolean).join(" · ");
-  $(".fault", card).textContent = sentence(error ?? "");
+  $(".fault span", card).textContent = sentence(error ?? "");
   setBadge($(".badge", card), shown);
   $(".badge", card).hidden = !shown.reviewed && status !== "unsure";
   const tilt = status === "ok" ? { pitch: pitch.toFixed(1), roll: roll.toFixed(1) } : {};
@@ -108,7 +115,7 @@ function renderCounts() {
   $("#tally").textContent = `${value.toLocaleString()} of ${max.toLocaleString()} ${verb}`;
   Object.assign($("#tally-bar"), { max: max || 1, value });
   $("#no-match").hidden = store.order.length > 0 || !counts.all;
-  $("#export-all").disabled = !counts.all || store.export?.running;
+  $("#export-all").disabled = counts.all === counts.failed || store.export?.running;
 }
 
 for (const button of $("#filters").children) button.onclick = () => show({ filter: button.value });

@@ -7,7 +7,9 @@ import "./uploads.js";
 import { call } from "./api.js";
 import { $ } from "./dom.js";
 import { complain, dismiss } from "./messages.js";
-import { current, isSaving, save, store, subscribe, sync } from "./store.js";
+import { current, isSaving, save, started, store, subscribe, sync } from "./store.js";
+
+const LONGEST_START = 1500; // ms
 
 let estimating = false, shownProblem = null;
 
@@ -25,7 +27,7 @@ function render() {
 
 /** The open picture doesn't wait for its turn in the background. */
 async function estimateOpenPicture() {
-  if (estimating || store.problem || current()?.status !== "waiting") return;
+  if (estimating || store.isStarting || store.problem || current()?.status !== "waiting") return;
   estimating = true;
   await call("GET", `pictures/${store.currentId}`).catch(() => {});
   await sync();
@@ -46,6 +48,7 @@ try {
   $("#saved").title = store.setup.report;
   document.title = `${name} · panokit`;
   await sync();
+  setTimeout(started, LONGEST_START);
 } catch (error) {
   complain("The folder can't be opened")(error);
 }

@@ -6,7 +6,7 @@ const SHOWN_FOR = 6000; // ms
 const items = (lines) => lines.filter(Boolean).map((textContent) => element("li", { textContent }));
 
 /** A toast replaces the one with the same `topic`. Only plain good news goes away by itself. */
-export function toast(topic, title, { lines = [], failed = false, progress, download, onCancel } = {}) {
+export function toast(topic, title, { lines = [], failed = false, progress, download, onStop } = {}) {
   let node = [...$("#toasts").children].find((each) => each.dataset.topic === topic);
   node ??= $("#toasts").appendChild(fromTemplate("#toast"));
   node.dataset.topic = topic;
@@ -15,8 +15,8 @@ export function toast(topic, title, { lines = [], failed = false, progress, down
   $("ul", node).replaceChildren(...items(lines));
   Object.assign($("progress", node), { hidden: progress === undefined, value: progress ?? 0 });
   Object.assign($("a", node), { hidden: !download, href: download ?? "" });
-  $("button", node).title = $("button", node).ariaLabel = onCancel ? "Stop" : "Dismiss";
-  $("button", node).onclick = onCancel ?? (() => node.remove());
+  Object.assign($(".stop", node), { hidden: !onStop, onclick: onStop });
+  Object.assign($(".dismiss", node), { hidden: progress !== undefined, onclick: () => node.remove() });
   clearTimeout(node.timer);
   if (!failed && !download && progress === undefined) node.timer = setTimeout(() => node.remove(), SHOWN_FOR);
 }

@@ -4,7 +4,7 @@ import * as actions from "./actions.js";
 import { call } from "./api.js";
 import { $, counted, degrees, element, press, sentence, setBadge } from "./dom.js";
 import { complain, confirmed } from "./messages.js";
-import { current, pictures, store, subscribe, sync } from "./store.js";
+import { current, isEditable, pictures, store, subscribe, sync } from "./store.js";
 
 const SLIDER_REACH = 15; // degrees either side of the estimate
 const dials = document.querySelectorAll(".dial");
@@ -27,8 +27,7 @@ function fill(input, value) {
 
 function render() {
   const picture = current();
-  $("#controls").disabled = !actions.isEditable();
-  $("#export-one").disabled = store.export?.running;
+  $("#controls").disabled = !isEditable();
   if (store.setup && !$("#styles").children.length) addStyles();
   $("#status").hidden = !picture;
   if (!picture) return;

@@ -2,7 +2,7 @@
 
 import { $, press, sentence } from "./dom.js";
 import { apply, backwards, product, rotation, tiltOf, transposed } from "./rotations.js";
-import { current, nextToReview, setTilt, store, subscribe } from "./store.js";
+import { current, isEditable, nextToReview, setTilt, store, subscribe } from "./store.js";
 import { QUICK_WIDTH, Textures } from "./textures.js";
 import { Viewer } from "./viewer.js";
 
@@ -12,11 +12,15 @@ const textures = new Textures(render);
 const modes = { before: false, guides: true, pull: false, shift: false };
 let viewer, fault, shown, wished, restTimer, isResting, grip;
 
-try {
-  viewer = new Viewer($("#sphere"), $("#guides"));
-  viewer.onFrame = () => sharpWidth() > (wished?.width ?? 0) && isResting && queueMicrotask(render);
-} catch (error) {
-  fault = error.message;
+/** Starting WebGL holds the page up, so that waits until there is something to show. */
+function openViewer(bitmap) {
+  try {
+    viewer = new Viewer($("#sphere"), $("#guides"), bitmap);
+    viewer.showsGuides = modes.guides;
+    viewer.onFrame = () => sharpWidth() > wished.width && isResting && queueMicrotask(render);
+  } catch (error) {
+    fault = error.message;
+  }
 }
 
 export const look = (...change) => viewer?.look(...change);
@@ -29,6 +33,7 @@ export function setMode(name, isOn = !modes[name]) {
 }
 
 function sharpWidth() {
+  if (!viewer) return QUICK_WIDTH;
   const needed = 2 * Math.PI * viewer.focal * devicePixelRatio;
   return Math.min(viewer.maxWidth, needed > 6000 ? 8192 : needed > 2400 ? 4096 : QUICK_WIDTH);
 }
@@ -75,18 +80,20 @@ function present(picture) {
   const isNudged = shown?.picture.id === picture.id && shown.view.style && quick.style && shown.bitmap.width;
   const texture = exact ?? (isNudged ? shown : textures.best(picture, (view) => !view.style));
   const isAllThereIs = exact && exact.bitmap.width < 0.85 * exact.view.width;
-  const next = isResting && nextToReview();
+  const isIdle = isResting && !store.isStarting, next = isIdle && nextToReview();
   textures.wish([
     !texture && [picture, plain],
     !exact && (isResting || !isNudged) && picture.status !== "waiting" && [picture, quick],
     next && [next, plain],
-    isResting && !isAllThereIs && [picture, sharp],
-    isResting && [picture, plain], // for comparing
+    isIdle && !isAllThereIs && [picture, sharp],
+    isIdle && [picture, plain], // for comparing
   ].filter(Boolean));
 
   $("#stage").classList.toggle("loading", !texture);
   $("#stage").ariaBusy = !exact;
   $("#busy").hidden = Boolean(exact) && picture.status !== "waiting";
+  if (texture && !viewer) openViewer(texture.bitmap);
+  if (fault) return fault;
   if (texture) {
     const levelled = rotation(0, texture.view.pitch ?? 0, texture.view.roll ?? 0);
     viewer.show(texture.bitmap, modes.before ? levelled : product(levelled, backwards(picture)));
@@ -121,7 +128,7 @@ function pull(event) {
 }
 
 $("#pull-area").onpointerdown = (event) => {
-  if (!current() || current().status === "waiting") return;
+  if (!viewer || !isEditable()) return;
   const point = pointOf(event);
   grip = { picture: current(), x: point[0], ...viewer.bearing(point) };
   event.target.setPointerCapture(event.pointerId);

@@ -13,6 +13,7 @@ export const store = {
   currentId: null,
   filter: "all",
   search: "",
+  isStarting: true, // until the first thumbnails have come, work that can wait does
 };
 
 const known = new Map();
@@ -26,6 +27,8 @@ export const subscribe = (listener) => listeners.push(listener);
 export const notify = () => listeners.forEach((listener) => listener());
 export const isSaving = () => unsaved.tilt.size + unsaved.look.size > 0;
 export const current = () => picture(store.currentId);
+/** A picture without its estimate would be accepted as level, sight unseen. */
+export const isEditable = () => ["ok", "unsure"].includes(current()?.status);
 export const pictures = () => [...known.keys()].map(picture);
 
 export function picture(id) {
@@ -34,9 +37,16 @@ export function picture(id) {
   return { ...saved, ...(tilt && { ...tilt, status: "ok", reviewed: true }), ...look, exported: false };
 }
 
+export function started() {
+  if (!store.isStarting) return;
+  store.isStarting = false;
+  notify();
+}
+
 export function open(id) {
   if (!known.has(id)) return;
   store.currentId = id;
+  store.isStarting = false;
   if (isSaving()) sync();
   notify();
 }

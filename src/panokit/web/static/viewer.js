@@ -10,11 +10,12 @@ export class Viewer {
   pointer = null; // [x, y], through which one more plumb line hangs
   onFrame = () => {};
 
-  constructor(container, overlay) {
+  constructor(container, overlay, bitmap) {
     this.container = container;
     this.overlay = overlay;
+    this.bitmap = bitmap;
     this.pannellum = pannellum.viewer(container, {
-      panorama: Object.assign(document.createElement("canvas"), { width: 2, height: 1 }),
+      panorama: bitmap,
       dynamic: true,
       dynamicUpdate: true,
       autoLoad: true,
