@@ -30,3 +30,24 @@ def test_a_doubtful_photo_takes_the_mount_s_tilt(cli, panoramas):
     *lines, bad = map(json.loads, result.out.splitlines())
     assert [line["status"] for line in (*lines, bad)] == ["ok"] * 4 + ["failed"]
     assert np.abs(np.array([(line["pitch"], line["roll"]) for line in lines]) - (9, -6)).max() < 1.5
+
+
+def test_a_resumed_ride_estimates_only_new_photos(cli, panoramas, monkeypatch):
+    city, seen = cv2.resize(panoramas["city"], (256, 128), interpolation=cv2.INTER_AREA), []
+
+    def estimate(photo, model):
+        seen.append(photo)
+        return panokit.Tilt(9 + 1 / len(seen), -6, 1)
+
+    monkeypatch.setattr("panokit.verbs.estimate_tilt", estimate)
+    for index in range(3):
+        panokit.write(f"ride/{index}.jpg", panokit.rotate(city, yaw=10 * index))
+    command = "level", "ride", "-o", "out", "--sequence", "--json"
+    first = cli(*command).out
+    with monkeypatch.context() as patch:
+        patch.setattr("panokit.batch.sequences.Horizon", None)  # nor is the ride tracked again
+        again = cli(*command, "--resume")
+    assert (again.out, len(seen)) == (first, 3)
+    assert "3 of 3 were finished already" in again.err
+    panokit.write("ride/3.jpg", city)
+    assert (cli(*command, "--overwrite").status, len(seen)) == (0, 4)

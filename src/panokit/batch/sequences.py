@@ -1,9 +1,12 @@
 """Estimates the tilts of photos from one ride together."""
 
+import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from itertools import count, pairwise
 from pathlib import Path
 
@@ -13,6 +16,8 @@ import numpy as np
 from panokit import verbs
 from panokit.batch import runner
 from panokit.batch.capture import capture_time
+from panokit.batch.job import Job
+from panokit.batch.ledger import Ledger
 from panokit.batch.operations import Level
 from panokit.batch.outcome import Outcome
 from panokit.batch.plan import Plan
@@ -46,7 +51,7 @@ def sequence_tilts(
     """Of each photo that can be read. `advance` is told how many have been looked at."""
     tilts: dict[Path, Tilt] = {}
     looked = count(1)
-    for ride in rides([file for file in files if not is_video(file)]):
+    for ride in filter(None, rides([file for file in files if not is_video(file)])):
         tilts |= _ride_tilts(ride, model, lambda: advance(next(looked)), workers)
     return tilts
 
@@ -65,23 +70,64 @@ def with_tilts(plan: Plan, tilts: dict[Path, Tilt]) -> Plan:
 def _ride_tilts(
     ride: list[Path], model: str, advance: Callable[[], None], workers: int | None
 ) -> dict[Path, Tilt]:
-    horizon, greys, read = Horizon(), dict[Path, np.ndarray](), list[Path]()
+    with closing(_Memory(ride, model)) as memory:
+        if tilts := memory.ride_tilts():
+            for _ in ride:
+                advance()
+            return tilts
+        horizon, greys, read = Horizon(), dict[Path, np.ndarray](), list[Path]()
 
-    def look(file: Path) -> Outcome:
-        photo = read_panorama(file)
-        grey = cv2.cvtColor(small_copy(sphere_of(photo)[0], WIDTHS[1]), cv2.COLOR_RGB2GRAY)
-        greys[file] = grey_copy(grey, white=1)
-        return Outcome(file, tilt=verbs.estimate_tilt(photo, model=model))
+        def look(file: Path, known: Tilt | None) -> Outcome:
+            photo = read_panorama(file)
+            grey = cv2.cvtColor(small_copy(sphere_of(photo)[0], WIDTHS[1]), cv2.COLOR_RGB2GRAY)
+            greys[file] = grey_copy(grey, white=1)
+            return Outcome(file, tilt=known or verbs.estimate_tilt(photo, model=model))
 
-    def done(outcome: Outcome) -> None:
-        grey = greys.pop(outcome.file, None)
-        if grey is not None and (tilt := outcome.tilt):  # a failure is reported when its own turn comes
-            horizon.add(grey, len(read), lambda: tilt, always=True)
-            read.append(outcome.file)
-        advance()
+        def done(outcome: Outcome) -> None:
+            grey = greys.pop(outcome.file, None)
+            if grey is not None and (tilt := outcome.tilt):  # a failure is reported when its own turn comes
+                memory.note_own_tilt(outcome.file, tilt)
+                horizon.add(grey, len(read), lambda: tilt, always=True)
+                read.append(outcome.file)
+            advance()
 
-    runner.run(runner.reading(look, ride), done, workers)
-    return dict(zip(read, horizon.tilts(), strict=True)) if read else {}
+        runner.run(
+            (runner.Work(file, partial(look, file, memory.own_tilt(file))) for file in ride), done, workers
+        )
+        tilts = dict(zip(read, horizon.tilts(), strict=True)) if read else {}
+        memory.note_ride_tilts(tilts)
+        return tilts
+
+
+class _Memory:
+    """What earlier runs found for a ride: each photo's own tilt, and theirs together if none has changed."""
+
+    def __init__(self, ride: list[Path], model: str) -> None:
+        folder = absolute(ride[0]).parent
+        self._own, self._together = Ledger(folder / "own tilts"), Ledger(folder / "ride tilts")
+        self._jobs = {file: Job(Level(model), file, file) for file in ride}
+        self._premises = {file: self._own.premises(job) for file, job in self._jobs.items()}
+        self._ride = hashlib.sha256("".join(self._premises.values()).encode()).hexdigest()
+
+    def close(self) -> None:
+        self._own.close()
+        self._together.close()
+
+    def own_tilt(self, file: Path) -> Tilt | None:
+        known = self._own.finished(self._jobs[file], self._premises[file])
+        return known and known.tilt
+
+    def note_own_tilt(self, file: Path, tilt: Tilt) -> None:
+        self._own.note(self._jobs[file], self._premises[file], Outcome(file, tilt=tilt))
+
+    def ride_tilts(self) -> dict[Path, Tilt]:
+        known = {file: self._together.finished(job, self._ride) for file, job in self._jobs.items()}
+        tilts = {file: outcome.tilt for file, outcome in known.items() if outcome and outcome.tilt}
+        return tilts if all(known.values()) else {}
+
+    def note_ride_tilts(self, tilts: dict[Path, Tilt]) -> None:
+        for file, job in self._jobs.items():
+            self._together.note(job, self._ride, Outcome(file, tilt=tilts.get(file)))
 
 
 def _natural(file: Path) -> list[str | int]:
