@@ -11,15 +11,25 @@ import pytest
 
 
 def write(
-    path, pictures, *, times=None, pixel_format="yuv420p", sound=None, codec=None, telemetry=False, **tags
+    path,
+    pictures,
+    *,
+    times=None,
+    pixel_format="yuv420p",
+    sound=None,
+    codec=None,
+    telemetry=False,
+    container=None,
+    **tags,
 ):
     """`times` are milliseconds. `sound` is a codec, a layout and (channels, samples) at 48 kHz."""
     times = times or range(0, 40 * len(pictures), 40)
-    with av.open(str(path), "w") as output:
+    with av.open(str(path), "w", container_options=container) as output:
+        output.metadata["com.example.lens"] = "wide"
         output.metadata["creation_time"] = "2024-05-06T07:08:09.000000Z"
         codec = codec or ("libvpx-vp9" if path.suffix == ".webm" else "libx264")
         options = {"x265-params": "log-level=none"} if codec == "libx265" else {}
-        stream = output.add_stream(codec, 25, ({} if codec in ("png", "mjpeg") else {"crf": "12"}) | options)
+        stream = output.add_stream(codec, 25, ({"crf": "12"} if codec.startswith("lib") else {}) | options)
         encoder = stream.codec_context
         encoder.height, encoder.width = pictures[0].shape[:2]
         encoder.pix_fmt, encoder.time_base = pixel_format, Fraction(1, 1000)

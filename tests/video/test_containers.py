@@ -194,3 +194,45 @@ def test_rgb_video_keeps_its_colours(cli, clips, small):
     clips.write(Path("in.mov"), [small] * 2, codec="png", pixel_format="rgb24")
     assert cli("rotate", "in.mov", "-o", "out.mp4", "--yaw", 45, "--quality", 100).status == 0
     assert difference(clips.pictures("out.mp4")[0], panokit.rotate(small, 45)) < 1.5
+
+
+@pytest.mark.parametrize(
+    ("matrix", "stored"),
+    [
+        ((-1, 0, 0, -1), lambda picture: picture[::-1, ::-1]),
+        ((-1, 0, 0, 1), lambda picture: picture[:, ::-1]),
+        ((0, 1, -1, 0), np.rot90),
+        ((0, -1, 1, 0), lambda picture: np.rot90(picture, -1)),
+    ],
+)
+def test_frames_are_taken_as_players_show_them(cli, clips, small, matrix, stored):
+    source = clips.write(Path("in.mp4"), [stored(small)] * 2, pixel_format="yuv422p")
+    with source.open("r+b") as file:
+        movie, start = read_movie(file)
+        header, (a, b, c, d) = movie.find(b"trak", b"tkhd"), (term << 16 for term in matrix)
+        header.data = header.data[:40] + struct.pack(">5i", a, b, 0, c, d) + header.data[60:]
+        file.seek(start)
+        file.write(bytes(movie))
+    assert cli("rotate", source, "-o", "out.mp4").status == 0
+    assert difference(clips.pictures("out.mp4")[0], small) < 3.5
+    assert "rotation" not in clips.probe("out.mp4")["streams"][0]["side"]
+
+
+def test_a_live_recording_is_read_unless_it_is_cut_short(cli, clips, small):
+    data = clips.write(Path("in.webm"), [small] * 4, container={"live": "1"}).read_bytes()
+    Path("cut.webm").write_bytes(data[:-9])
+    assert cli("rotate", "in.webm", "-o", "out.webm").status == 0
+    assert "cut short" in cli("rotate", "cut.webm", "-o", "no.webm").err
+
+
+def test_quicktime_keys_are_kept(cli, clips, small):
+    clips.write(Path("in.mov"), [small] * 2, container={"movflags": "use_metadata_tags"})
+    assert cli("rotate", "in.mov", "-o", "out.mov", "--yaw", 5).status == 0
+    assert clips.probe("out.mov")["format"]["tags"]["com.example.lens"] == "wide"
+
+
+def test_transparency_is_kept_or_named(cli, clips, small):
+    clips.write(Path("in.mov"), [small] * 2, codec="prores_ks", pixel_format="yuva444p10le")
+    assert cli("rotate", "in.mov", "-o", "out.mov", "--yaw", 5).err == ""
+    assert clips.probe("out.mov")["streams"][0]["pix_fmt"].startswith("yuva444")
+    assert "transparency" in cli("rotate", "in.mov", "-o", "out.mp4", "--yaw", 5).err

@@ -1,7 +1,9 @@
-"""360° video: containers, frames and sound. Its modules need PyAV; this one doesn't."""
+"""360° video: containers, frames and sound. Only this module and `verbs` load without PyAV."""
 
+from collections.abc import Callable
 from pathlib import Path
 
+Progress = Callable[[float], None]  # takes the share that is done, and may raise to stop the work
 CONTAINERS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".webm": "webm"}
 VIDEO_SUFFIXES = frozenset(CONTAINERS)
 

@@ -4,6 +4,7 @@ import struct
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -23,20 +24,24 @@ _FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free", b"skip")
 # FFmpeg's numbers for projections and stereo layouts.
 _EQUIRECTANGULAR, _PARTIAL, _RECTILINEAR = 0, (2, 3), 4
 _MONO, _TOP_BOTTOM = (0, 8), 2
-_LOOKS = slice(0, 90, 15)  # frames; a video may open in black
+_LOOKS = (0, 90, 15)  # range of frames; a video may open in black
 
 
 @dataclass(frozen=True)
 class Clip:
     path: Path
     movie: Box | None  # the index of an MP4 or MOV
-    size: tuple[int, int]
-    shown_width: int  # pixels need not be square
-    pixel_format: str  # of the frames that `Reader` gives
+    size: tuple[int, int]  # of the frames that `Reader` gives
+    pixel_aspect: Fraction
+    pixel_format: str
     eyes: int
     pose: tuple[float, float, float]  # yaw, pitch and roll in its tags
     light_levels: dict[str, tuple[float, ...]]  # of HDR: the mastering "display", and the "content"
-    is_upside_down: bool
+    orientation: frames.Orientation  # which `Reader` undoes
+
+    @property
+    def shown_size(self) -> tuple[int, int]:
+        return round(self.size[0] * self.pixel_aspect), self.size[1]
 
 
 class Reader:
@@ -71,9 +76,8 @@ class Reader:
             pts = max(pts, self._last_pts + 1) if self.count else pts
             duration = frame.duration or round(1 / (self._rate * self.picture.time_base))
             if clip := self.clip:
-                if (frame.width, frame.height, frame.format.name) != (*clip.size, clip.pixel_format):
-                    frame = frame.reformat(*clip.size, clip.pixel_format)
-                frame = frames.upside_down(frame) if clip.is_upside_down else frame
+                width, height = clip.size[::-1] if clip.orientation.transposed else clip.size
+                frame = frames.as_shown(frame.reformat(width, height, clip.pixel_format), clip.orientation)
             frame.pts, frame.duration = pts, duration
             self._last_pts = pts
             self._next_pts, self.time = pts + duration, float(pts * self.picture.time_base)
@@ -92,7 +96,7 @@ def open_clip(path: Path) -> Clip:
     movie = _index(path)
     with _opened(path, movie is not None) as container:
         reader = Reader(container)
-        stream, looks = reader.picture, islice(reader.frames(), _LOOKS.start, _LOOKS.stop, _LOOKS.step)
+        stream, looks = reader.picture, islice(reader.frames(), *_LOOKS)
         tags, codec = stream.codec_context.coded_side_data, stream.codec_context
         projection, *pose = (
             struct.unpack_from("4i", tags["spherical"]) if "spherical" in tags else (None, 0, 0, 0)
@@ -100,30 +104,35 @@ def open_clip(path: Path) -> Clip:
         if movie and b"mshp" in mp4.entry(mp4.source_track(movie, stream.id)).data:
             projection = -1
         _check_projection(projection)
-        if codec.width > MAX_WIDTH:
-            raise PanokitError(f"too large: it is {codec.width} pixels wide, and the limit is {MAX_WIDTH}")
+        if (longest := max(codec.width, codec.height)) > MAX_WIDTH:
+            raise PanokitError(f"too large: it is {longest} pixels wide, and the limit is {MAX_WIDTH}")
         if (first := next(looks, None)) is None:
             raise PanokitError("damaged: no frame can be decoded")
         if first.interlaced_frame:
             raise PanokitError("interlaced video: export it as progressive")
         # Matroska has no flag for rotation, so FFmpeg reads one from the pose.
-        rotation = 0 if any(pose) and not movie else first.rotation % 360
-        if rotation not in (0, 180):
-            raise PanokitError(f"not a 360° video: it is shown turned by {rotation}°")
-        shown = round(first.width * float(stream.sample_aspect_ratio or 1)), first.height
-        eyes = _eyes(tags.get("stereo_3d"), projection is not None, shown, first, looks)
+        orientation = frames.Orientation() if any(pose) and not movie else frames.Orientation.of(first)
+        pixel_format = frames.planar(first.format, orientation.transposed)
+        size, aspect = (first.width, first.height), stream.sample_aspect_ratio or Fraction(1)
+        if orientation.transposed:
+            size, aspect = size[::-1], 1 / aspect
+        shown = (
+            frames.as_shown(frame.reformat(format=pixel_format), orientation)
+            for frame in chain([first], looks)
+        )
         yaw, pitch, roll = (angle / 65536 for angle in pose)
-        size, pixel_format = (first.width, first.height), frames.planar(first.format)
         return Clip(
-            path,
-            movie,
-            size,
-            shown[0],
-            pixel_format,
-            eyes,
-            (yaw, pitch, roll),
-            _light_levels(tags, first),
-            rotation == 180,
+            path=path,
+            movie=movie,
+            size=size,
+            pixel_aspect=aspect,
+            pixel_format=pixel_format,
+            eyes=_eyes(
+                tags.get("stereo_3d"), projection is not None, (round(size[0] * aspect), size[1]), shown
+            ),
+            pose=(yaw, pitch, roll),
+            light_levels=_light_levels(tags, first),
+            orientation=orientation,
         )
 
 
@@ -174,8 +183,7 @@ def _eyes(
     stereo_tag: bytes | None,
     is_tagged: bool,
     shown: tuple[int, int],
-    first: av.VideoFrame,
-    later: Iterator[av.VideoFrame],
+    looks: Iterator[av.VideoFrame],
 ) -> int:
     """Tags decide, then the shape as shown, and the pixels only where those leave doubt."""
     width, height = shown
@@ -185,11 +193,10 @@ def _eyes(
         raise PanokitError("its stereo isn't top-bottom with the left eye on top; export it so")
     if layout == _TOP_BOTTOM and (is_tagged or is_wide or is_square):
         return 2
-    if layout is None and is_square:
-        looks = chain([first], later)
-        if any(looks_stereo(frames.as_photo(frame, (256, 256)).pixels) for frame in looks):
-            return 2
-    if is_wide and not is_tagged and looks_unstitched(frames.as_photo(first, (384, 192)).pixels):
+    smalls = (frames.as_photo(frame, (256, 256) if is_square else (384, 192)).pixels for frame in looks)
+    if layout is None and is_square and any(map(looks_stereo, smalls)):
+        return 2
+    if is_wide and not is_tagged and looks_unstitched(next(smalls)):
         raise PanokitError(
             "two fisheye pictures, not a panorama yet: stitch it first, in the camera maker's app"
         )

@@ -28,6 +28,7 @@ _CODECS = {
     "matroska": tuple(_ENCODERS),
     "webm": ("vp9", "av1"),
 }
+_FOR_EDITING = ("dnxhd", "cfhd")  # ProRes stands in for these
 _PRORES_PROFILES = ("apco", "apcs", "apcn", "apch", "ap4h", "ap4x")
 _COLOUR_TAGS = ("color_range", "color_primaries", "color_trc", "colorspace", "chroma_sample_location")
 
@@ -44,7 +45,9 @@ class Encoder:
     def __init__(self, output: OutputContainer, reader: Reader, clip: Clip, quality: int | None) -> None:
         source, self._output = reader.picture, output
         decoder = source.codec_context
-        codec, pixel_format = _chosen(decoder.codec.canonical_name, clip, output.format.name)
+        codec = decoder.codec.canonical_name
+        codec, pixel_format = _chosen("prores" if codec in _FOR_EDITING else codec, clip, output.format.name)
+        self.drops_alpha = _has_alpha(clip.pixel_format) and not _has_alpha(pixel_format)
         name, options = settings(codec, quality)
         if codec == "prores" and decoder.codec_tag in _PRORES_PROFILES:
             options = options | {"profile": str(_PRORES_PROFILES.index(decoder.codec_tag))}
@@ -58,7 +61,7 @@ class Encoder:
         encoder.time_base = stream.time_base = source.time_base
         encoder.thread_type, encoder.bit_rate = "AUTO", 0
         if source.sample_aspect_ratio:
-            encoder.sample_aspect_ratio = source.sample_aspect_ratio
+            encoder.sample_aspect_ratio = clip.pixel_aspect
         for tag in _COLOUR_TAGS:
             setattr(encoder, tag, getattr(decoder, tag))
         if VideoFormat(clip.pixel_format).is_rgb and not VideoFormat(pixel_format).is_rgb:
@@ -97,6 +100,10 @@ def _chosen(codec: str, clip: Clip, container: str) -> tuple[str, str]:
     is_deep, is_odd = frames.bits(format) > 8, any(side % 2 for side in clip.size)
     plain = ["yuv444p10le", "yuv420p10le"] if is_deep else ["yuv444p", "yuv420p"]
     is_halved = format.chroma_width(4) < 4
+    if codec == "prores" and codec in allowed:
+        return codec, "yuva444p10le" if _has_alpha(
+            format.name
+        ) else "yuv422p10le" if is_halved else "yuv444p10le"
     for pixel_format in (clip.pixel_format, *plain[is_halved and not is_odd :]):
         for each in sorted(allowed, key=lambda each: (each != codec, is_deep and each == "h264")):
             name = _ENCODERS[each][0]
@@ -106,6 +113,10 @@ def _chosen(codec: str, clip: Clip, container: str) -> tuple[str, str]:
             if is_usual and pixel_format in {f.name for f in formats or ()} and not (is_odd and needs_even):
                 return each, pixel_format
     raise PanokitError(f"no encoder here writes {clip.pixel_format} in this format; try .mkv")
+
+
+def _has_alpha(pixel_format: str) -> bool:
+    return any(component.is_alpha for component in VideoFormat(pixel_format).components)
 
 
 def _x265_light_levels(clip: Clip) -> str:

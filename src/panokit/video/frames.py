@@ -1,7 +1,9 @@
 """The pixels of a video frame: its planes as they are, or as RGB."""
 
+import struct
 from collections import Counter
 from functools import partial
+from typing import NamedTuple
 
 import av
 import numpy as np
@@ -21,11 +23,27 @@ _EXACT = av.video.reformatter.Interpolation
 _CAREFULLY = _EXACT.BICUBIC | _EXACT.ACCURATE_RND | _EXACT.FULL_CHR_H_INT | _EXACT.FULL_CHR_H_INP
 
 
-def planar(format: VideoFormat) -> str:
+class Orientation(NamedTuple):
+    """How players turn or mirror the stored frames."""
+
+    transposed: bool = False
+    across: int = 1  # after that, -1 reverses the columns
+    down: int = 1  # and the rows
+
+    @classmethod
+    def of(cls, frame: av.VideoFrame) -> "Orientation":
+        if not (matrix := frame.side_data.get("DISPLAYMATRIX")):
+            return cls()
+        a, b, _, c, d = struct.unpack_from("5i", bytes(matrix))  # shown x = a x + c y, and y = b x + d y
+        across, down = (c, b) if (transposed := abs(b) > abs(a)) else (a, d)
+        return cls(transposed, -1 if across < 0 else 1, -1 if down < 0 else 1)
+
+
+def planar(format: VideoFormat, transposed: bool) -> str:
     """That pixel format if each of its components has a plane, and otherwise one that holds as much."""
-    if len({part.plane for part in format.components}) == len(format.components) and not (
-        format.is_big_endian or format.has_palette or not 8 <= bits(format) <= 16
-    ):
+    has_planes = len({part.plane for part in format.components}) == len(format.components)
+    is_plain = not (format.is_big_endian or format.has_palette) and 8 <= bits(format) <= 16
+    if has_planes and is_plain and not (transposed and format.chroma_width(4) != format.chroma_height(4)):
         return format.name
     if format.is_rgb or format.has_palette:
         return "gbrp16le" if bits(format) > 8 else "gbrp"
@@ -51,17 +69,22 @@ def halves(plane: np.ndarray, eyes: int) -> list[np.ndarray]:
     return [plane[:height], plane[-height:]][:eyes]
 
 
-def blank_like(frame: av.VideoFrame) -> av.VideoFrame:
-    result = av.VideoFrame(frame.width, frame.height, frame.format.name)
+def blank_like(frame: av.VideoFrame, size: tuple[int, int] | None = None) -> av.VideoFrame:
+    result = av.VideoFrame(*size or (frame.width, frame.height), frame.format.name)
     for name in ("colorspace", "color_range", "color_trc", "color_primaries", "chroma_location"):
         setattr(result, name, getattr(frame, name))
     return result
 
 
-def upside_down(frame: av.VideoFrame) -> av.VideoFrame:
-    result = blank_like(frame)
+def as_shown(frame: av.VideoFrame, orientation: Orientation) -> av.VideoFrame:
+    """For a planar frame, whose colour is halved both ways or neither if it is to be transposed."""
+    if orientation == Orientation():
+        return frame
+    result = blank_like(frame, (frame.height, frame.width) if orientation.transposed else None)
     for source, target in zip(planes(frame), planes(result), strict=True):
-        target[:] = source[::-1, ::-1]
+        target[:] = (source.T if orientation.transposed else source)[
+            :: orientation.down, :: orientation.across
+        ]
     return result
 
 

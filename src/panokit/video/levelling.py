@@ -7,17 +7,17 @@ import numpy as np
 
 from panokit import verbs
 from panokit.media import Photo
+from panokit.models.model import ModelName
 from panokit.steady.horizon import Horizon
 from panokit.steady.tracker import grey_copy
 from panokit.upright.tilt import Tilt
-from panokit.video import frames
+from panokit.video import Progress, frames
 from panokit.video.clip import Clip, reading
-from panokit.video.writing import Progress
 
 _ENOUGH_WIDTH = 2560
 
 
-def find_horizon(clip: Clip, model: str, progress: Progress = lambda share: None) -> Horizon:
+def find_horizon(clip: Clip, model: ModelName, progress: Progress) -> Horizon:
     horizon = Horizon()
     with reading(clip) as reader:
         for frame in reader.frames():
@@ -32,7 +32,7 @@ def greys(frame: av.VideoFrame, eyes: int, wanted: int) -> list[np.ndarray]:
     return [grey_copy(eye, white) for eye in frames.halves(frames.planes(frame)[0], eyes)[:wanted]]
 
 
-def _tilt(frame: av.VideoFrame, eyes: int, model: str) -> Tilt:
+def _tilt(frame: av.VideoFrame, eyes: int, model: ModelName) -> Tilt:
     height = min(frame.width, _ENOUGH_WIDTH) // 2
     photo = frames.as_photo(frame, (2 * height, eyes * height))
     return verbs.estimate_tilt(Photo(photo.pixels[:height], photo.metadata), model=model)

@@ -24,10 +24,10 @@ _LONGEST_NAME = 200
 def check_whole(file: BinaryIO) -> None:
     """FFmpeg would pass over a hole or a missing end without a word, and lose those frames."""
     size = file.seek(0, io.SEEK_END)
-    start, stop = _find(file, _SEGMENT) or (0, 0)
-    if stop > size:
-        raise PanokitError("damaged: the file is cut short; copy it again")
+    start, stop = _find(file, _SEGMENT) or (0, size)
     for kind, first, last in _spans(file, start, stop):
+        if max(last, stop) > size:
+            raise PanokitError("damaged: the file is cut short; copy it again")
         if last > stop or (kind == _CLUSTER and any(end > last for _, _, end in _spans(file, first, last))):
             raise PanokitError(f"damaged near byte {first}")
 
@@ -104,8 +104,9 @@ def _spans(file: BinaryIO, place: int, end: int) -> Iterator[tuple[int, int, int
         if not (kind and size):
             raise PanokitError(f"damaged near byte {place}")
         marker = 1 << size.bit_length() - 1
-        if size == 2 * marker - 1:  # a live recording has no size
-            return
+        if size == 2 * marker - 1:  # a live recording has no sizes, so its parts count as the file's own
+            place = file.tell()
+            continue
         place = file.tell() + size - marker
         yield kind, file.tell(), place
 

@@ -126,10 +126,12 @@ def _carry_user_data(source: Box, movie: Box) -> list[str]:
     if not movie.all(b"udta"):
         movie.children.append(Box(b"udta"))
     written, dropped = movie.find(b"udta").opened(), []
-    present = {box.kind for box in written.children} | {b"meta"}  # tags, which FFmpeg has carried
+    present = {box.kind for box in written.children} | {b"meta"}  # FFmpeg carries those with no `keys`
     for box in Box(b"udta", source.find(b"udta").data).opened().children:
         if box.kind == b"RTHU" or (box.kind.startswith(b"RDT") and box.kind != _RICOH_GPS):
             dropped = ["Ricoh's preview and sensor record"]
+        elif box.kind == b"meta" and Box(box.kind, box.data).opened(4).all(b"keys"):
+            written.children = [other for other in written.children if other.kind != b"meta"] + [box]
         elif box.kind not in present:
             written.children.append(box)
     movie.children += source.all(b"meta")

@@ -15,23 +15,22 @@ from panokit.errors import PanokitError
 from panokit.media.atomic import drafting
 from panokit.sphere.sampler import Interpolation
 from panokit.steady.track import Track
-from panokit.video import CONTAINERS, frames, matroska, mp4
+from panokit.video import CONTAINERS, Progress, frames, matroska, mp4
 from panokit.video.clip import Clip, reading
 from panokit.video.encoder import Encoder
 from panokit.video.passengers import Passengers, carry_tags, fits
 
-Progress = Callable[[float], None]  # takes the share that is done, and may raise to stop the work
 Recolour = Callable[[av.VideoFrame, float], av.VideoFrame]  # takes a frame and its time
 
 
 def write_video(
     clip: Clip,
     target: Path,
-    track: Track | None = None,
-    recolour: Recolour | None = None,
-    interpolation: Interpolation = "cubic",
-    quality: int | None = None,
-    progress: Progress = lambda share: None,
+    track: Track | None,
+    recolour: Recolour | None,
+    interpolation: Interpolation,
+    quality: int | None,
+    progress: Progress,
 ) -> tuple[str, ...]:
     """With a `track`, the pose is zeroed. Returns the names of what the new file lacks."""
     container = CONTAINERS[target.suffix.lower()]
@@ -40,7 +39,8 @@ def write_video(
     with drafting(target) as draft:
         with reading(clip) as reader, draft.open("w+b") as file, _muxing(file, container) as output:
             source, encoder = reader.picture, None
-            if turning or recolour or quality or clip.is_upside_down or not fits(source, container):
+            is_upright = clip.orientation == frames.Orientation()
+            if turning or recolour or quality or not is_upright or not fits(source, container):
                 encoder = Encoder(output, reader, clip, quality)
             picture = encoder.stream if encoder else output.add_stream_from_template(source, opaque=True)
             carry_tags(reader.container.metadata, output.metadata)
@@ -72,14 +72,12 @@ def write_video(
                 track.check_fits(reader.count)
             name, duration = source.metadata.get("title", ""), reader.container.duration
             seconds = duration / av.time_base if duration and not clip.movie else None
-        dropped = passengers.dropped
+        dropped = passengers.dropped + (["transparency"] if encoder and encoder.drops_alpha else [])
         if is_mp4:
             sounds, data = passengers.ambisonic_boxes, passengers.data_tracks
             dropped += mp4.finish(draft, clip.eyes, pose, clip.light_levels, sounds, data, clip.movie)
         else:
-            matroska.finish(
-                draft, (clip.shown_width, clip.size[1]), clip.eyes, pose, clip.light_levels, name, seconds
-            )
+            matroska.finish(draft, clip.shown_size, clip.eyes, pose, clip.light_levels, name, seconds)
     return tuple(dropped)
 
 
