@@ -23,9 +23,7 @@ from panokit.cli.demo import SAMPLE
 from panokit.evaluation.collection import read_collection
 from panokit.sphere.resample import turn
 from panokit.sphere.rotations import angle_between, rotation_angles, rotation_matrix
-from panokit.video.clip import open_clip
 from panokit.video.encoder import settings
-from panokit.video.levelling import find_horizon
 
 RATE = 30
 SHAKE = 30  # degrees
@@ -77,10 +75,10 @@ def travel(kind, seed, count, width=1024):
 
 def errors(path, poses):
     """Degrees of tilt left in each frame, degrees that it moves by between frames, and whether it is sure."""
-    track, is_sure = find_horizon(open_clip(path), "leveller").track()
+    track = panokit.estimate_track(path)
     shown = np.array([track.rotation(frame)[2] for frame in range(len(poses))])
     ups = np.einsum("nij,nj->ni", poses, shown)  # where the output's zenith points in the scene
-    return angle_between(ups, np.array([0, 0, 1])), angle_between(ups[1:], ups[:-1]), is_sure
+    return angle_between(ups, np.array([0, 0, 1])), angle_between(ups[1:], ups[:-1]), track.sure
 
 
 def accuracy(folder, manifest, split, count):

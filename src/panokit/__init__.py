@@ -8,25 +8,32 @@ if TYPE_CHECKING:
     from panokit.errors import PanokitError, UnsureTiltWarning
     from panokit.media import Photo, read, write
     from panokit.models.devices import use_device
+    from panokit.steady.track import Track
     from panokit.turns import Turn
     from panokit.upright.tilt import Tilt
     from panokit.verbs import estimate_tilt, level, restyle, rotate
+    from panokit.video.verbs import estimate_track, level_video, restyle_video, rotate_video
     from panokit.views import cubemap, from_cubemap, view
 
 __all__ = [
     "PanokitError",
     "Photo",
     "Tilt",
+    "Track",
     "Turn",
     "UnsureTiltWarning",
     "cubemap",
     "estimate_tilt",
+    "estimate_track",
     "from_cubemap",
     "level",
+    "level_video",
     "read",
     "read_report",
     "restyle",
+    "restyle_video",
     "rotate",
+    "rotate_video",
     "use_device",
     "view",
     "write",
@@ -39,7 +46,16 @@ def __getattr__(name: str) -> object:
         raise AttributeError(f"module 'panokit' has no attribute {name!r}")
     modules = (
         import_module(f"panokit.{home}")
-        for home in ("errors", "models.devices", "media", "verbs", "views", "turns", "batch.report")
+        for home in (
+            "errors",
+            "models.devices",
+            "media",
+            "verbs",
+            "views",
+            "turns",
+            "video.verbs",
+            "batch.report",
+        )
     )
     return next(getattr(module, name) for module in modules if hasattr(module, name))
 

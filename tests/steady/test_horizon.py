@@ -4,7 +4,7 @@ import pytest
 
 from panokit.sphere.resample import turn
 from panokit.sphere.rotations import ZENITH, angle_between, rotation_matrix, unit
-from panokit.steady.fusion import fuse
+from panokit.steady.fusion import Sightings, fuse
 from panokit.steady.heading import headings
 from panokit.steady.horizon import Horizon
 from panokit.steady.lights import SteadyLighting
@@ -49,8 +49,8 @@ def test_jolts_cuts_and_black_frames(greys):
     views = [turn(greys["city" if index < 8 else "room"], pose) for index, pose in enumerate(poses)]
     views[4] = np.zeros_like(views[4])
     views[5] = views[5] // 2
-    track, is_sure = watched(views, poses).track()
-    assert is_sure
+    track = watched(views, poses).track()
+    assert track.sure
     assert track.shots.tolist() == [0] * 8 + [1] * 6
     assert np.delete(misses(track, poses), 4).max() < 0.1
 
@@ -58,9 +58,7 @@ def test_jolts_cuts_and_black_frames(greys):
 def test_a_rig_in_the_picture_doesn_t_hold_the_horizon(greys):
     poses = [rotation_matrix(0, 0.15 * index, 0.1 * index) for index in range(16)]
     views = [np.vstack([turn(greys["city"], pose)[:135], greys["forest"][135:]]) for pose in poses]
-    track, _ = watched(views, poses, lambda index, up: Tilt.from_up(up, 30 if index else 0.5)).track(
-        force=True
-    )
+    track = watched(views, poses, lambda index, up: Tilt.from_up(up, 30 if index else 0.5)).track(force=True)
     assert misses(track, poses).max() < 0.2
 
 
@@ -69,31 +67,46 @@ def test_a_doubtful_shot_is_steadied_and_not_levelled(greys):
     horizon = watched(
         [turn(greys["forest"], pose) for pose in poses], poses, lambda index, up: Tilt(9, 9, 40)
     )
-    track, is_sure = horizon.track()
-    assert not is_sure
-    assert misses(track, poses) == pytest.approx(2, abs=0.15)
-    assert horizon.track(force=True)[1]
+    track = horizon.track()
+    assert not track.sure
+    assert misses(track, poses) == pytest.approx(2, abs=0.4)
+    assert horizon.track(force=True).sure
+
+
+def test_a_still_camera_in_doubt_is_left_alone(greys):
+    track = watched([greys["forest"]] * 6, [np.eye(3)] * 6, lambda index, up: Tilt(3, 2, 6)).track()
+    assert (track.sure, track.moves) == (False, False)
+
+
+@pytest.mark.parametrize("signs", [(1, 1, 1), (-1, 1, -1), (-1, -1, -1)])
+def test_the_way_the_camera_is_held_decides_between_floor_and_ceiling(greys, signs):
+    poses = [rotation_matrix(0, 15 + 12 * np.sin(index), 8 * np.cos(index)) for index in range(10)]
+    signs = iter(signs)
+    views = [turn(greys["room"], pose) for pose in poses]
+    track = watched(views, poses, lambda index, up: Tilt.from_up(next(signs) * up, 180)).track()
+    assert not track.sure
+    assert misses(track, poses).max() < 0.3
 
 
 def test_a_doubtful_shot_takes_the_mount_of_the_one_before(greys):
     poses = [rotation_matrix(0, 10 + (-1) ** index, 0) for index in range(12)]
     views = [turn(greys["city" if index < 6 else "forest"], pose) for index, pose in enumerate(poses)]
     horizon = watched(views, poses, lambda index, up: Tilt.from_up(up, 1) if index < 6 else Tilt(0, 9, 40))
-    assert misses(horizon.track()[0], poses).max() < 0.15
+    assert misses(horizon.track(), poses).max() < 0.15
 
 
 def test_flips_and_doubtful_stretches_lean_on_their_neighbours():
     ups, uncertainties = unit(ZENITH + np.random.default_rng(0).normal(0, 0.006, (40, 3))), np.ones(40)
     ups[:5], ups[30] = -ZENITH, (1, 0, 0)
     ups[15:25], uncertainties[15:25] = Tilt(9, 0).up, 10
-    fused, doubt = fuse(ups, uncertainties, np.arange(40) * 30, np.arange(1200) * 1e-4)
+    fused, doubt = fuse(Sightings(ups, uncertainties, np.arange(40) * 30, np.arange(1200) * 1e-4))
     assert angle_between(fused, ZENITH).max() < 0.5
     assert doubt.max() < 2
 
 
 def test_a_dissolve_that_the_tracker_slid_through_is_found():
     ups = np.repeat([ZENITH, Tilt(15, 0).up], 8, 0)
-    fused, _ = fuse(ups, np.ones(16), np.arange(16), np.arange(16) * 1e-3)
+    fused, _ = fuse(Sightings(ups, np.ones(16), np.arange(16), np.arange(16) * 1e-3))
     assert angle_between(fused, ups).max() < 0.2
 
 

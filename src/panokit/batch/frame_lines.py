@@ -61,7 +61,8 @@ class FrameLines:
         frames = sorted(self._angles)
         angles = np.array([self._angles[frame] for frame in frames])
         length = round(number(line, "frames")) if "frames" in line else None
-        track = Track(np.array(frames), angles[:, :2], angles[:, 2:], length=length)
+        is_sure = str(line.get("status", "")).lower() != "unsure"
+        track = Track(np.array(frames), angles[:, :2], angles[:, 2:], length=length, sure=is_sure)
         if len(self._notes) < len(frames):
             return track
         times, uncertainties, shots = np.array([self._notes[frame] for frame in frames]).T

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,18 +12,14 @@ from panokit.batch.operations import Apply, Level, Refuse, Restyle, Rotate
 from panokit.batch.outcome import Outcome
 from panokit.batch.progress import progress
 from panokit.errors import PanokitError
-from panokit.media import srgb_colours
-from panokit.media.atomic import naming
-from panokit.models.model import load_model
 from panokit.steady.track import Track
-from panokit.style.lighting import find_lighting
 from panokit.turns import Turn
 from panokit.upright.tilt import Tilt
+from panokit.video.verbs import FIRST_PASS, estimate_track, level_video, open_video, restyle_video
 
 if TYPE_CHECKING:
     from panokit.video.clip import Clip
 
-_FIRST_PASS = 0.2  # of the time
 _ONE_AT_A_TIME = threading.Lock()  # a video takes every core, and its encoder much memory
 
 
@@ -39,19 +34,29 @@ def convert_video(operation: object, source: Path, target: Path) -> Outcome:
     if not isinstance(operation, Level | Rotate | Restyle | Apply):
         raise PanokitError("a video, and this command takes only pictures")
     with _working_on(source) as clip:
-        from panokit.video.restyling import Restyler
-        from panokit.video.writing import write_video
-
-        outcome, restyler = _decided(operation, clip), None
-        track: Track | None = outcome.track or Track.constant((outcome.turn or Turn()).rotation)
+        outcome = _decided(operation, clip)
+        shown = partial(progress, start=FIRST_PASS if outcome.track else 0)
         if isinstance(operation, Restyle):
-            model, example = load_model(operation.style, "style"), operation.example()
-            like = srgb_colours(example) if example else None
-            find = partial(find_lighting, model=model, seed=operation.seed, like=like)
-            restyler = Restyler(lambda pixels: find(pixels).faded(operation.strength), clip.eyes)
-            track = outcome.track
-        shown = partial(progress, start=_FIRST_PASS if outcome.track else 0)
-        dropped = write_video(clip, target, track, restyler, outcome.interpolation, operation.quality, shown)
+            dropped = restyle_video(
+                clip,
+                target,
+                operation.style,
+                seed=operation.seed,
+                strength=operation.strength,
+                like=operation.example(),
+                tilt=outcome.track,
+                quality=operation.quality,
+                progress=shown,
+            )
+        else:
+            dropped = level_video(
+                clip,
+                target,
+                outcome.track or Track.constant((outcome.turn or Turn()).rotation),
+                interpolation=outcome.interpolation,
+                quality=operation.quality,
+                progress=shown,
+            )
         return replace(outcome, output=target, dropped=dropped)
 
 
@@ -83,22 +88,15 @@ def _decided(operation: Level | Rotate | Restyle | Apply, clip: "Clip") -> Outco
 
 
 def _levelled(
-    clip: "Clip", model: str, smoothing: float = 0, force: bool = False, until: float = _FIRST_PASS
+    clip: "Clip", model: str, smoothing: float = 0, force: bool = False, until: float = FIRST_PASS
 ) -> Outcome:
-    from panokit.video.levelling import find_horizon
-
-    track, is_sure = find_horizon(clip, model, partial(progress, stop=until)).track(smoothing, force)
-    return Outcome(clip.path, "ok" if is_sure else "unsure", track=track)
+    shown = partial(progress, stop=until)
+    track = estimate_track(clip, model=model, force=force, smooth_heading=smoothing, progress=shown)
+    return Outcome(clip.path, "ok" if track.sure else "unsure", track=track)
 
 
 @contextmanager
 def _working_on(source: Path) -> Iterator["Clip"]:
-    if not find_spec("av"):
-        raise PanokitError(
-            "video needs the video extra; in panokit's source folder, run: pip install '.[video]'"
-        )
-    from panokit.video.clip import open_clip
-
-    with _ONE_AT_A_TIME, naming(source):
+    with _ONE_AT_A_TIME:
         progress(0)
-        yield open_clip(source)
+        yield open_video(source)

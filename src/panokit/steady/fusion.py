@@ -1,5 +1,7 @@
 """Joins doubtful tilts of single frames along a well tracked shot."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from panokit.sphere.rotations import angle_between, unit
@@ -13,14 +15,18 @@ _WITNESSES = 4  # precise estimates on either side that show a break in the trac
 _BREAKS = (3, 100)  # degrees; less is noise, and more is the leveller turning the scene over
 
 
-def fuse(
-    ups: np.ndarray, uncertainties: np.ndarray, keys: np.ndarray, drift: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Up and its uncertainty at every frame, from (K, 3) estimates at the frames `keys`.
+class Sightings(NamedTuple):
+    """A shot's estimates, in its own frame, where up would be constant but for the tracker's errors."""
 
-    All vectors are in the shot's own frame, where up would be constant but for the tracker's `drift`: the
-    rising sum of its errors, in square degrees. So up is a random walk, seen with noise and outliers.
-    """
+    ups: np.ndarray  # (K, 3)
+    uncertainties: np.ndarray  # (K,)
+    keys: np.ndarray  # (K,) the frames that they were made at
+    drift: np.ndarray  # for every frame, the rising sum of those errors, in square degrees
+
+
+def fuse(sightings: Sightings) -> tuple[np.ndarray, np.ndarray]:
+    """Up and its uncertainty at every frame. Up is taken for a random walk, seen with noise and outliers."""
+    ups, uncertainties, keys, drift = sightings
     variances = np.maximum(uncertainties / NINE_IN_TEN, 0.05) ** 2
     drift, starts = drift.copy(), []
     breaks = _breaks(ups, uncertainties)

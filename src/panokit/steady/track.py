@@ -21,6 +21,7 @@ class Track:
     uncertainties: np.ndarray | None = None
     shots: np.ndarray | None = None
     length: int | None = None  # of the video that it was made for
+    sure: bool = True  # false if the tilt of some shot stayed in doubt
 
     @classmethod
     def constant(cls, rotation: np.ndarray) -> "Track":
