@@ -4,6 +4,7 @@ import pytest
 
 from panokit.sphere.resample import turn
 from panokit.sphere.rotations import ZENITH, angle_between, rotation_matrix, unit
+from panokit.steady.carrying import carried
 from panokit.steady.fusion import Sightings, fuse
 from panokit.steady.heading import headings
 from panokit.steady.horizon import Horizon
@@ -148,10 +149,23 @@ def test_lighting_follows_the_scene_and_doesn_t_flicker(greys):
         shape = cv2.blur(grey, (15, 15)).astype(np.float32)[..., None].repeat(3, 2) / 255
         assert steady.advance(grey, index / 20) == (index == 0)
         (lighting,) = steady.at(
-            [grey], lambda shape=shape: Lighting(np.full_like(shape, next(answers)), shape)
+            [grey], lambda eye, shape=shape: Lighting(np.full_like(shape, next(answers)), shape)
         )
         brightness.append(lighting.gain.mean())
         strays.append(np.abs(lighting.light - shape).mean())
     assert 0 < np.abs(np.diff(brightness)).max() < 0.02
     assert max(strays) < 0.02
     assert steady.advance(greys["room"], 1)
+
+
+def test_sky_that_a_near_pole_hid_gets_the_sky_s_lighting():
+    def scene(column):
+        picture = np.full((240, 480, 3), (0.4, 0.6, 0.9), np.float32)
+        picture[40:200, column : column + 4] = 0.58  # as bright as the sky, so flow can't follow it
+        return picture
+
+    gain = (scene(100)[..., 2:] < 0.7).repeat(3, 2).astype(np.float32)
+    (moved, _), novelty = carried(np.stack([gain, gain]), scene(100), scene(108), np.eye(3))
+    assert moved[40:200, 100:104].max() < 0.02
+    assert moved[45:195, 108:112].mean() > 0.7
+    assert not novelty[:, 200:].any()

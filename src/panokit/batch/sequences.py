@@ -115,7 +115,7 @@ class _Memory:
 
     def own_tilt(self, file: Path) -> Tilt | None:
         known = self._own.finished(self._jobs[file], self._premises[file])
-        return known and known.tilt
+        return known.tilt if known else None
 
     def note_own_tilt(self, file: Path, tilt: Tilt) -> None:
         self._own.note(self._jobs[file], self._premises[file], Outcome(file, tilt=tilt))

@@ -37,9 +37,9 @@ def steadied(tops: np.ndarray, times: np.ndarray, sightings: Sightings) -> np.nd
 def _settled(sightings: Sightings, usual: np.ndarray) -> Sightings:
     """The camera's usual attitude decides between rivals. The doubt that is left shows in the scatter."""
     ups, uncertainties = sightings.ups.copy(), sightings.uncertainties.copy()
-    torn = uncertainties > _TORN
-    ups[torn & (angle_between(ups, usual) > 90)] *= -1
-    torn = np.flatnonzero(torn & (angle_between(ups, usual) < _TORN))
+    is_torn = uncertainties > _TORN
+    ups[is_torn & (angle_between(ups, usual) > 90)] *= -1
+    torn = np.flatnonzero(is_torn & (angle_between(ups, usual) < _TORN))
     for place, index in enumerate(torn):
         near = ups[torn[max(place - _NEAR, 0) : place + _NEAR + 1]]
         scatter = np.median(angle_between(near, consensus(near, np.ones(len(near)))))

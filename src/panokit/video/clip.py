@@ -113,7 +113,8 @@ def open_clip(path: Path) -> Clip:
         # Matroska has no flag for rotation, so FFmpeg reads one from the pose.
         orientation = frames.Orientation() if any(pose) and not movie else frames.Orientation.of(first)
         pixel_format = frames.planar(first.format, orientation.transposed)
-        size, aspect = (first.width, first.height), stream.sample_aspect_ratio or Fraction(1)
+        size, ratio = (first.width, first.height), stream.sample_aspect_ratio
+        aspect = Fraction(ratio.numerator, ratio.denominator) if ratio else Fraction(1)
         if orientation.transposed:
             size, aspect = size[::-1], 1 / aspect
         shown = (

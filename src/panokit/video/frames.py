@@ -15,6 +15,7 @@ from panokit.sphere.projections import panorama_rays
 from panokit.sphere.resample import Maps, resample
 from panokit.sphere.rotations import rotation_matrix
 from panokit.sphere.sampler import Interpolation, Sampler
+from panokit.steady.tracker import grey_copy
 
 _CENTRED = (2, 4, 6)  # FFmpeg's chroma locations that lie between two columns; the others lie on the left one
 BT709, _UNSPECIFIED, _BT601 = 1, 2, 6
@@ -67,6 +68,11 @@ def halves(plane: np.ndarray, eyes: int) -> list[np.ndarray]:
     """Each eye's rows. They share the middle one of an odd number, as a colour plane may have."""
     height = -(-len(plane) // eyes)
     return [plane[:height], plane[-height:]][:eyes]
+
+
+def grey(frame: av.VideoFrame, eyes: int) -> np.ndarray:
+    """What the tracker sees: a small copy of the first eye's brightness."""
+    return grey_copy(halves(planes(frame)[0], eyes)[0], 2 ** bits(frame.format) - 1)
 
 
 def blank_like(frame: av.VideoFrame, size: tuple[int, int] | None = None) -> av.VideoFrame:

@@ -3,13 +3,11 @@
 from functools import partial
 
 import av
-import numpy as np
 
 from panokit import verbs
 from panokit.media import Photo
 from panokit.models.model import ModelName
 from panokit.steady.horizon import Horizon
-from panokit.steady.tracker import grey_copy
 from panokit.upright.tilt import Tilt
 from panokit.video import Progress, frames
 from panokit.video.clip import Clip, reading
@@ -22,14 +20,8 @@ def find_horizon(clip: Clip, model: ModelName, progress: Progress) -> Horizon:
     with reading(clip) as reader:
         for frame in reader.frames():
             progress(reader.share_done)
-            horizon.add(greys(frame, clip.eyes, 1)[0], reader.time, partial(_tilt, frame, clip.eyes, model))
+            horizon.add(frames.grey(frame, clip.eyes), reader.time, partial(_tilt, frame, clip.eyes, model))
     return horizon
-
-
-def greys(frame: av.VideoFrame, eyes: int, wanted: int) -> list[np.ndarray]:
-    """Small copies of the first eyes' brightness."""
-    white = 2 ** frames.bits(frame.format) - 1
-    return [grey_copy(eye, white) for eye in frames.halves(frames.planes(frame)[0], eyes)[:wanted]]
 
 
 def _tilt(frame: av.VideoFrame, eyes: int, model: ModelName) -> Tilt:

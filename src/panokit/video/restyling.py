@@ -11,7 +11,6 @@ from panokit.media.display import Display
 from panokit.steady.lights import SteadyLighting
 from panokit.style.lighting import Lighting, relight
 from panokit.video import frames
-from panokit.video.levelling import greys
 
 
 class Restyler:
@@ -23,14 +22,14 @@ class Restyler:
         self._exposure: float | None = None  # of HDR; metering each frame would flicker
 
     def __call__(self, frame: av.VideoFrame, time: float) -> av.VideoFrame:
-        photo, smalls = frames.as_photo(frame), greys(frame, self._eyes, self._eyes)
-        if self._lighting.advance(smalls[0], time):
+        photo = frames.as_photo(frame)
+        if self._lighting.advance(frames.grey(frame, self._eyes), time):
             self._exposure = None
         display = Display(Photo(photo.pixels, replace(photo.metadata, exposure=self._exposure)))
         self._exposure = display.exposure if display.is_hdr else None
         shown = photo.pixels if display.is_srgb else display.shown(photo.pixels, photo.pixels.dtype.type)
         eyes = frames.halves(shown, self._eyes)
-        lightings = self._lighting.at(smalls, lambda: self._find(eyes[0]))
+        lightings = self._lighting.at(eyes, self._find)
         lit = np.concatenate([relight(eye, lighting) for eye, lighting in zip(eyes, lightings, strict=True)])
         if not display.is_srgb:
             display.restore(photo.pixels, shown, lit, restored := np.empty_like(lit))
