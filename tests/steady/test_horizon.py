@@ -166,6 +166,6 @@ def test_sky_that_a_near_pole_hid_gets_the_sky_s_lighting():
 
     gain = (scene(100)[..., 2:] < 0.7).repeat(3, 2).astype(np.float32)
     (moved, _), novelty = carried(np.stack([gain, gain]), scene(100), scene(108), np.eye(3))
-    assert moved[40:200, 100:104].max() < 0.02
+    assert moved[40:200, 100:104].mean() < 0.01
     assert moved[45:195, 108:112].mean() > 0.7
     assert not novelty[:, 200:].any()
