@@ -38,7 +38,9 @@ def table(report):
     return {row[0]: dict(zip(header, row, strict=True)) for row in rows}
 
 
-def test_eval_style_writes_a_row_for_each_method(cli, folders):
+def test_eval_style_writes_a_row_for_each_method(cli, folders, monkeypatch):
+    # It restyles some thirty times. The next test has the real style.
+    monkeypatch.setattr("panokit.evaluation.style.restyle", lambda day, style, seed=0: day // 4 + seed)
     result = cli(*COMMAND, "--style", "night", "--outputs", "other", "-o", "results")
     assert result.status == 0 and result.out == Path("results/report.md").read_text(encoding="utf-8")
     rows = table(result.out)
@@ -46,7 +48,7 @@ def test_eval_style_writes_a_row_for_each_method(cli, folders):
     day, night, other = rows["Day, unchanged"], rows["night"], rows["other"]
     assert (day["KID left"], day["SSIM"], day["Grey FID"]) == ("1.00", "1.000", "0.0")
     assert float(other["KID left"]) < 0.2 and float(other["FID"]) < float(day["FID"])
-    assert night["Same seed"] == "0" and float(night["Diversity"]) > 0 and other["Diversity"] == "n/a"
+    assert night["Same seed"] == "0" and night["Diversity"] == "1.3" and other["Diversity"] == "n/a"
     assert "2 panoramas, 16 views" in result.out
     assert len([json.loads(line) for line in Path("results/pictures.jsonl").read_text().splitlines()]) == 10
     assert panokit.read("results/sheet.jpg").pixels.shape[1] > 5 * 512
@@ -55,6 +57,7 @@ def test_eval_style_writes_a_row_for_each_method(cli, folders):
 def test_baselines_and_consistency_can_be_left_out(cli, folders):
     result = cli(*COMMAND, "--style", "night", "--no-baselines", "--no-consistency")
     assert list(table(result.out)) == ["night"] and "Diversity" not in result.out
+    assert 0.1 < float(table(result.out)["night"]["SSIM"]) < 0.9
 
 
 @pytest.mark.parametrize(

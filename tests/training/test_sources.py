@@ -74,6 +74,27 @@ def test_streetlearn_is_thinned_and_passes_on_its_terms(tmp_path):
     assert (len(trained), len(held)) == (10, 4) and terms_of(trained)[1]
 
 
+HOUSE, VIEW = "zsNo4HB9uLZ", "0123456789abcdef" * 2
+
+
+@pytest.mark.parametrize(
+    ("group", "picture", "others"),
+    [
+        (HOUSE, f"data/{HOUSE}/{VIEW}_rgb.png", [f"data/{HOUSE}/{VIEW}_vis.png"]),
+        (HOUSE, f"{HOUSE}/pano_skybox_color/{VIEW}.jpg", [f"{HOUSE}/pano_depth/{VIEW}.png"]),
+        (
+            "area_5",
+            "area_5a/pano/rgb/camera_1.png",
+            [f"area_5a/{kind}/camera_1.png" for kind in ("pano/depth", "pano/normal", "data/rgb", "raw")],
+        ),
+    ],
+)
+def test_indoor_data_sets_give_their_panoramas_by_building(tmp_path, group, picture, others):
+    (entry,) = read_collection(lay_out(tmp_path, [picture, *others]))
+    assert (entry.path, entry.group, entry.scene) == (tmp_path / picture, group, "indoor")
+    assert terms_of([entry])[1]
+
+
 def test_pictures_beyond_memory_are_read_when_drawn(monkeypatch):
     monkeypatch.setattr(references, "IN_MEMORY", 1)
     entries, loaded = evenly([Entry(Path(name), name) for name in "abcdef"], 3), []

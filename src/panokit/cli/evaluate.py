@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option, Typer
 
 from panokit.cli.console import needs_extra, progress_bar, say
-from panokit.cli.options import Leveller, Overwrite, Seed
+from panokit.cli.options import Leveller, Overwrite, Seed, finite
 from panokit.errors import PanokitError
 
 app = Typer(help="Measure a model.", no_args_is_help=True)
@@ -24,6 +24,10 @@ def level(
     model: Leveller = "leveller",
     tilts: Annotated[int, Option(min=1, help="For each picture, in each band.")] = 10,
     rendered: Annotated[int, Option(min=0, help="Add this many rendered rooms.")] = 0,
+    test_share: Annotated[
+        float,
+        Option(min=0, max=1, callback=finite, help="For data without splits: what `train direct` held out."),
+    ] = 0,
     fid: Annotated[bool, Option(help="Compute FID, which downloads an Inception network.")] = True,
     seed: Seed = 0,
     overwrite: Overwrite = False,
@@ -33,7 +37,7 @@ def level(
         from panokit.evaluation.level import LevelEvaluation
 
     _check_empty(output, overwrite)
-    evaluation = LevelEvaluation(data, model, rendered)
+    evaluation = LevelEvaluation(data, model, rendered, test_share)
     with progress_bar("Measuring", len(evaluation.subjects)) as advance:
         for done in evaluation.run(tilts, seed):
             advance(done)
@@ -85,7 +89,7 @@ def style(
     skipped = set(training.skip_scenes) - {scene}
     evaluation = StyleEvaluation(
         choose_days(panoramas, split, scene, skipped, training.validation_share),
-        choose_photos(photos, split, look.lower(), skipped),
+        choose_photos(photos, split, look, skipped),
         styles or [],
         outputs or [],
         views=views,

@@ -15,7 +15,7 @@ import numpy as np
 
 from panokit.batch.sources import absolute, pictures_in
 from panokit.errors import PanokitError
-from panokit.evaluation.layouts import is_label_image, layout_labels
+from panokit.evaluation.layouts import is_left_out, layout_labels
 from panokit.media import read_panorama, sphere_of
 from panokit.sphere.pixels import small_copy
 
@@ -59,7 +59,7 @@ def read_collection(path: Path) -> list[Entry]:
         entries = _read_manifest(path)
     elif path.is_dir():
         entries = _listed_in_manifest(absolute(path)) or [
-            _unlisted(file, path) for file in pictures_in(path) if not is_label_image(file)
+            _unlisted(file, path) for file in pictures_in(path) if not is_left_out(absolute(file))
         ]
     else:
         raise PanokitError(f"{path}: no such file or folder")

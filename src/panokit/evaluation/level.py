@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from panokit.errors import PanokitError
-from panokit.evaluation.collection import read_collection
+from panokit.evaluation.collection import hold_out, read_collection
 from panokit.evaluation.paper import cost_table, picture_table
 from panokit.evaluation.plots import error_curves, worst_cases
+from panokit.evaluation.selection import tested
 from panokit.evaluation.tables import error_table, trust_table
 from panokit.evaluation.trials import Trial, rendered_subjects, run_trials, subjects_of
 from panokit.media import write, write_bytes
@@ -21,12 +22,18 @@ LEVEL_TRIALS = 2  # of each picture as it is, but for its heading
 
 
 class LevelEvaluation:
-    def __init__(self, data: Path, model: ModelName, rendered: int = 0) -> None:
+    def __init__(self, data: Path, model: ModelName, rendered: int = 0, test_share: float = 0) -> None:
         self.model = load_model(model, "leveller")
-        entries = [entry for entry in read_collection(data) if entry.is_level]
-        tested = [entry for entry in entries if entry.split == "test"]
-        self.scope = "the test split" if tested else "all the data, which has no test split"
-        entries = tested or entries
+        entries = read_collection(data)
+        if test_share:
+            if any(entry.split for entry in entries):
+                raise PanokitError(f"{data}: has splits of its own; leave out --test-share")
+            entries, self.scope = hold_out(entries, test_share)[1], f"{test_share:.0%} of the groups"
+            if not entries:
+                raise PanokitError(f"{data}: too few groups to hold out {test_share:.0%} of them")
+            entries = [entry for entry in entries if entry.is_level]
+        else:
+            entries, self.scope = tested([entry for entry in entries if entry.is_level])
         if not entries:
             raise PanokitError(f"{data}: no picture is known to be level")
         self.photos = subjects_of(entries)

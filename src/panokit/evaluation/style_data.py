@@ -8,12 +8,12 @@ import numpy as np
 
 from panokit.errors import PanokitError
 from panokit.evaluation.collection import Entry, evenly, hold_out, read_collection, rgb_copy, without_test
+from panokit.evaluation.selection import in_daylight, of_look, tested
 from panokit.media import read, srgb_colours
 from panokit.sphere.pixels import is_panorama
 from panokit.sphere.resample import pinhole_view
 from panokit.sphere.rotations import rotation_matrix
 
-DAY = {"", "day"}
 PAPER_WIDTH = 512
 VIEW_SIDE, VIEW_FOV = 128, 90
 MOST_PICTURES = 2000  # of one kind; enough for draws of 1,000 that differ
@@ -35,11 +35,11 @@ class RealPhotos:
 def choose_days(data: Path, split: str, scene: str, skipped: set[str], validation_share: float) -> Days:
     entries = read_collection(data)
     if split == "validation":
-        held = hold_out(_of_light(without_test(entries), DAY, skipped), validation_share)[1]
+        held = hold_out(in_daylight(without_test(entries), skipped), validation_share)[1]
         chosen, scope = held, "the validation split"
     else:
-        tested, scope = _test_split(entries)
-        chosen = _of_light(tested, DAY, skipped)
+        chosen, scope = tested(entries)
+        chosen = in_daylight(chosen, skipped)
     chosen = [entry for entry in chosen if scene in ("", entry.scene)]
     if not chosen:
         raise PanokitError(f"{data}: no {scene or 'outdoor'} daylight panoramas in {scope}")
@@ -48,16 +48,11 @@ def choose_days(data: Path, split: str, scene: str, skipped: set[str], validatio
 
 def choose_photos(data: Path, split: str, look: str, skipped: set[str]) -> RealPhotos:
     entries = read_collection(data)
-    looks = sorted({entry.light for entry in entries} - {""})
-    if looks and look not in looks and (look or len(looks) > 1):
-        raise PanokitError(f"{data}: the photos show {', '.join(looks)}; choose one of these with --look")
-    if look and not looks:  # an unlabelled photo's group is its path within the folder
-        entries = [entry for entry in entries if look in entry.group.lower().split("/")[:-1]] or entries
-    lights = {look} if look and looks else {"", *looks}
-    fitting = _of_light(without_test(entries), lights, skipped)
+    wanted = set(of_look(entries, look, skipped))
+    fitting = [entry for entry in without_test(entries) if entry in wanted]
     if split == "test":
-        tested, scope = _test_split(entries)
-        chosen = _of_light(tested, lights, skipped)
+        chosen, scope = tested(entries)
+        chosen = [entry for entry in chosen if entry in wanted]
     elif held := [entry for entry in fitting if entry.split == "validation"]:
         chosen, scope = held, "the validation split"
     else:
@@ -102,12 +97,3 @@ def real_views(entries: list[Entry], count: int) -> list[np.ndarray]:
             square = pixels[(height - side) // 2 :, (width - side) // 2 :][:side, :side]
             views.append(rgb_copy(square, VIEW_SIDE, VIEW_SIDE))
     return views
-
-
-def _test_split(entries: list[Entry]) -> tuple[list[Entry], str]:
-    tested = [entry for entry in entries if entry.split == "test"]
-    return (tested, "the test split") if tested else (entries, "all the data, which has no test split")
-
-
-def _of_light(entries: list[Entry], lights: set[str], skipped: set[str]) -> list[Entry]:
-    return [entry for entry in entries if entry.light in lights and entry.scene not in skipped]

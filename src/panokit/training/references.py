@@ -19,6 +19,7 @@ from panokit.evaluation.collection import (
     rgb_copy,
     without_test,
 )
+from panokit.evaluation.selection import in_daylight, of_look
 from panokit.media import read, srgb_colours
 from panokit.nn import pinhole_view
 from panokit.nn.compact.looks import as_photo, look_of
@@ -119,9 +120,7 @@ def day_panoramas(
     panoramas: list[Entry], settings: SourceSettings, most: int | None = IN_MEMORY
 ) -> tuple[list[Entry], list[Entry]]:
     """The daylight panoramas to train on, and those held out."""
-    days = [
-        e for e in without_test(panoramas) if e.light in ("", "day") and e.scene not in settings.skip_scenes
-    ]
+    days = in_daylight(without_test(panoramas), settings.skip_scenes)
     trained, held = hold_out(days, settings.validation_share)
     if not trained:
         raise PanokitError("no daylight panoramas to train on, outside the test split")
@@ -150,14 +149,6 @@ def _overcast(photos: list[Entry], settings: SourceSettings) -> list[Entry]:
 
 
 def _of_one_look(photos: list[Entry], settings: SourceSettings) -> list[Entry]:
-    usable = [entry for entry in without_test(photos) if entry.scene not in settings.skip_scenes]
-    looks, look = sorted({entry.light for entry in usable} - {""}), (settings.look or "").lower()
-    if not usable:
+    if not (usable := of_look(without_test(photos), settings.look, settings.skip_scenes)):
         raise PanokitError("no photos to learn the look from, outside the test split")
-    if looks and look not in looks and (look or len(looks) > 1):
-        raise PanokitError(f"the photos show {', '.join(looks)}; choose one of these with --look")
-    if look and looks:
-        usable = [entry for entry in usable if entry.light == look]
-    elif look:  # an unlabelled photo's group is its path within the folder
-        usable = [entry for entry in usable if look in entry.group.lower().split("/")[:-1]] or usable
     return [entry for entry in usable if entry.split != "validation"] or usable
