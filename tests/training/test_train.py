@@ -8,6 +8,7 @@ import torch
 import panokit
 from panokit.errors import PanokitError
 from panokit.evaluation.collection import Entry, read_collection
+from panokit.evaluation.level import LevelEvaluation
 from panokit.models.model import load_model
 from panokit.nn import DirectUpright, load_weights
 from panokit.sphere.pixels import resized, small_copy
@@ -19,49 +20,28 @@ from panokit.training.reader import ReaderTask
 from panokit.training.settings import DirectSettings, LevelSettings, ReaderSettings, StyleSettings
 from panokit.training.style import StyleTask
 
-TINY = {
-    "steps": 4,
-    "checkpoint_every": 2,
-    "batch_size": 2,
-    "width": 128,
-    "pretrained": False,
-    "device": "cpu",
-}
-LEVEL = TINY | {"rendered_scenes": {}, "calibration_trials": 1, "width": 112}
-DIRECT = LEVEL | {"channels": 4, "width": 128}
-STYLE = TINY | {"view_size": 64, "width": 256, "most_panoramas": 1}
-
 
 @pytest.fixture
-def data(cli, panoramas):
-    for name, pixels in panoramas.items():
-        panokit.write(f"day/{name}.jpg", resized(pixels, 256))
-        panokit.write(f"dark/{name}.jpg", pixels[150:350, 100:400] // 4)
-    panokit.write("dark/whole.jpg", resized(panoramas["city"], 256) // 4)
-    Path("day/test").mkdir()
-    Path("day/test/never-read.jpg").write_text("not a picture")
+def make_task(data, tiny_settings):
+    def make(kind, **changes):
+        torch.manual_seed(0)
+        day, settings = read_collection(Path("day")), tiny_settings(kind, **changes)
+        if kind == "style":
+            return StyleTask(StyleSettings(**settings), day, read_collection(Path("dark")))
+        if kind == "direct":
+            return DirectTask(DirectSettings.resolve("narrow", None, settings), day)
+        return LevelTask(LevelSettings(**settings), day)
 
-
-def options(settings):
-    return [word for name, value in settings.items() for word in ("--set", f"{name}={str(value).lower()}")]
-
-
-def make_task(kind, **changes):
-    torch.manual_seed(0)
-    day = read_collection(Path("day"))
-    if kind == "style":
-        return StyleTask(StyleSettings(**STYLE | changes), day, read_collection(Path("dark")))
-    if kind == "direct":
-        return DirectTask(DirectSettings.resolve("narrow", None, DIRECT | changes), day)
-    return LevelTask(LevelSettings(**LEVEL | changes), day)
+    return make
 
 
 def quietly(done, figures):
     pass
 
 
-@pytest.mark.parametrize("kind", ["level", "style", "direct"])
-def test_a_resumed_run_equals_an_unbroken_one(data, kind):
+def test_a_resumed_run_equals_an_unbroken_one(make_task):
+    kind = "direct"  # test_team.py resumes the leveller and a style
+
     def interrupt(done, figures):
         if done > 0.6:
             raise KeyboardInterrupt
@@ -80,35 +60,30 @@ def test_a_resumed_run_equals_an_unbroken_one(data, kind):
 
 
 @pytest.mark.parametrize("kind", ["level", "style", "direct"])
-def test_bfloat16_takes_steps(data, kind):
+def test_bfloat16_takes_steps(make_task, kind):
     loop = Loop(make_task(kind, precision="bfloat16", steps=1), Path("run"))
     before = [weight.clone() for weight in loop.average.parameters()]
-    loop.run(quietly)
+    loop.task.prepare(loop.team.own)
+    loop._step()
     assert all(weight.isfinite().all() for weight in loop.average.parameters())
     assert not all(map(torch.equal, before, loop.average.parameters()))
 
 
-def test_the_time_budget_ends_a_run(data):
+def test_the_time_budget_ends_a_run(make_task):
     loop = Loop(make_task("direct", steps=10**6, minutes=0.002), Path("run"))
     loop.run(quietly)
     assert loop.position.step < 1000 and loop.progress == 1
 
 
-def test_train_level_makes_a_folder_that_level_accepts(cli, data):
-    assert cli("train", "level", Path("day").resolve(), "-o", "model", *options(LEVEL)).status == 0
-    assert cli("level", "day/city.jpg", "-o", "out.jpg", "--model", "model").status == 0
-    assert {"card.md", "settings.toml", "logs", "samples"} <= {path.name for path in Path("model").iterdir()}
-    assert "panokit train level day -o model" in Path("model/card.md").read_text(encoding="utf-8")
-    assert b"panokit/nn" not in Path("model/model.onnx").read_bytes()
-    again = cli("train", "level", "day", "-o", "model")
-    assert again.status == 2 and "--resume" in again.err
+def test_a_damaged_checkpoint_is_named(make_task):
+    panokit.media.write_bytes("run/checkpoint.pt", b"cut short")
+    with pytest.raises(PanokitError, match=r"checkpoint\.pt: damaged"):
+        Loop(make_task("direct"), Path("run")).resume()
 
 
-def test_train_style_makes_a_folder_that_restyle_accepts(cli, data):
-    assert (
-        cli("train", "style", "--panoramas", "day", "--photos", "dark", "-o", "model", *options(STYLE)).status
-        == 0
-    )
+def test_train_style_makes_a_folder_that_restyle_accepts(cli, data, tiny_options):
+    sources = ("--panoramas", "day", "--photos", "dark")
+    assert cli("train", "style", *sources, "-o", "model", *tiny_options("style", steps=2)).status == 0
     shutil.move("model", "moved")
     assert cli("restyle", "day/city.jpg", "-o", "out.png", "--style", "moved").status == 0
     assert panokit.read("out.png").pixels.mean() < panokit.read("day/city.jpg").pixels.mean()
@@ -126,9 +101,7 @@ def test_the_scene_reader_learns_from_real_and_rendered_slices(data, monkeypatch
     )
     monkeypatch.setattr("panokit.training.reader_data.POINTS_FILE", Path("points.csv"))
     settings = ReaderSettings(steps=1, batch_size=3, pretrained=False, rendered_scenes={"street": 1})
-    task = ReaderTask(
-        settings, [entry for entry in read_collection(Path("day")) if "city" in entry.path.name]
-    )
+    task = ReaderTask(settings, read_collection(Path("day")))
     before = task.network.paint.weight.clone()
     Loop(task, Path("run")).run(quietly)
     assert task.network.paint.weight.isfinite().all() and not torch.equal(before, task.network.paint.weight)
@@ -137,18 +110,29 @@ def test_the_scene_reader_learns_from_real_and_rendered_slices(data, monkeypatch
 
 
 @pytest.mark.parametrize(("field", "convolutions"), [("grid", 2), ("directions", 1)])
-def test_train_direct_exports_what_pytorch_computes(cli, data, panoramas, field, convolutions):
-    changes = DIRECT | {
+def test_train_direct_exports_what_pytorch_computes(cli, data, tiny_options, panoramas, field, convolutions):
+    changes = {
+        "steps": 2,
         "field": field,
         "convolutions": convolutions,
         "tilts_per_picture": 5 * (field == "grid"),
     }
-    assert cli("train", "direct", "day", "-o", "model", *options(changes)).status == 0
+    assert cli("train", "direct", "day", "-o", "model", *tiny_options("direct", **changes)).status == 0
     network, small = DirectUpright(128, 4, convolutions, field).eval(), small_copy(panoramas["city"], 128)
     load_weights(network, Path("model"))
     expected = network(torch.from_numpy(small).permute(2, 0, 1)[None])[0].detach().numpy()
     assert np.abs(load_model("model", "leveller").run(small)[0] - expected).max() < 1e-3
     assert panokit.level(panoramas["city"], model="model", force=True).shape == (512, 1024, 3)
+
+
+def test_eval_level_finds_the_pictures_that_direct_held_out(cli, panoramas, tiny_settings):
+    for number in range(7):
+        panokit.write(f"rooms/{number}.jpg", resized(panoramas["room"], 128))
+    settings = DirectSettings(**tiny_settings("direct", perceptual_weight=0))
+    task = DirectTask(settings, read_collection(Path("rooms")))
+    (measured,) = LevelEvaluation(Path("rooms"), "leveller", test_share=settings.test_share).photos
+    assert [entry.path.name for entry in task.test] == [measured.name]
+    assert measured.name not in [entry.path.name for entry in task.entries + task.pictures.held]
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import shlex
 import sys
 import tomllib
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
@@ -42,6 +42,13 @@ class Run:
     )
     steps: Annotated[int | None, Option(help="Length of the schedule.")] = None
     device: Annotated[Literal["auto", "cpu", "cuda"] | None, Option(help="[default: CUDA if present]")] = None
+    devices: Annotated[
+        int | None, Option(min=1, metavar="N", help="GPUs, or CPU processes, on each machine.  [default: 1]")
+    ] = None
+    nodes: Annotated[
+        int | None,
+        Option(min=1, metavar="N", help="Machines; each needs MASTER_ADDR, MASTER_PORT and NODE_RANK."),
+    ] = None
     resume: Annotated[bool, Option("--resume", help="Continue from the folder's last checkpoint.")] = False
     overwrite: Overwrite = False
 
@@ -133,28 +140,36 @@ def _is_pano_i2i(file: Path | None) -> bool:
 
 def _train(run: Run, settings: "Settings", task: Callable[..., "Task"], *sources: Path) -> None:
     from panokit.training.run import train, training_pictures
+    from panokit.training.team import Team
 
     def make_task() -> "Task":
         return task(settings, *(training_pictures(source, settings) for source in sources))
 
-    say("Loading pictures")
-    with progress_bar("Training", 1) as advance:
+    team = Team(settings, run.devices, run.nodes)
+    tell = say if team.is_first else lambda message: None
+    with progress_bar("Training", 1) if team.is_first else nullcontext(lambda done: None) as advance:
 
         def report(done: float, figures: dict[str, float]) -> None:
             advance(done)
             if figures:
-                say(f"{done:4.0%}  " + "  ".join(f"{name} {value:.5g}" for name, value in figures.items()))
+                say(f"{done:4.0%}  " + "  ".join(f"{name} {_figure(n)}" for name, n in figures.items()))
 
         train(
             make_task,
             settings,
             run.output,
-            _command_line(),
-            report,
+            team,
+            command=_command_line(),
+            say=tell,
+            report=report,
             resume=run.resume,
             overwrite=run.overwrite,
         )
-    say(f"Wrote {run.output}")
+    tell(f"Wrote {run.output}")
+
+
+def _figure(value: float) -> str:
+    return str(value) if isinstance(value, int) else f"{value:.5g}"
 
 
 def _parse_change(change: str) -> tuple[str, Any]:

@@ -31,6 +31,8 @@ def model_card(name: str, command: str, task: Task, info: ModelInfo, position: P
         f"| {_as_text(author)} | {_as_text(licence)} | {count} |\n"
         for (author, licence), count in credits.most_common()
     )
+    counts = ", then ".join(map(str, position.processes))
+    team = f", on {counts} processes with a batch each" if max(position.processes, default=1) > 1 else ""
     return f"""# {_as_text(name)}
 
 {task.summary}
@@ -39,7 +41,7 @@ def model_card(name: str, command: str, task: Task, info: ModelInfo, position: P
 
     {command}
 
-Seed {task.settings.seed}, {position.step:,} steps, {position.seconds / 60:.1f} minutes. \
+Seed {task.settings.seed}, {position.step:,} steps, {position.seconds / 60:.1f} minutes{team}. \
 Every setting is in `{SETTINGS_FILE}`.
 
 ## Data

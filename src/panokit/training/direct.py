@@ -19,7 +19,7 @@ from panokit.training.assessment import calibrate_and_measure
 from panokit.training.augment import mirrored_at_random, regraded
 from panokit.training.level_data import LevelPictures
 from panokit.training.settings import DirectSettings
-from panokit.training.task import Task, Update, contact_sheet
+from panokit.training.task import Part, Task, Update, contact_sheet
 from panokit.upright.fields import up_from_field
 
 REVIEW_PICTURES = 96
@@ -51,13 +51,11 @@ class DirectTask(Task):
             stages = (settings.perceptual_stage,)
             self.perceiver = Backbone(settings.backbone, stages, pretrained=settings.pretrained)
 
-    def prepare(self) -> None:
-        self.pictures.render()
+    def prepare(self, own: Part) -> None:
+        self.pictures.render(own)
 
     def optimizers(self) -> dict[str, torch.optim.Optimizer]:
-        return {
-            "network": torch.optim.Adam(self.network.parameters(), self.settings.learning_rate, fused=True)
-        }
+        return {"network": self.adam(self.network)}
 
     def updates(self, rng: np.random.Generator) -> Iterator[Update]:
         settings = self.settings

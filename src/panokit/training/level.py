@@ -19,7 +19,7 @@ from panokit.training.augment import in_any_light, mirrored_at_random
 from panokit.training.level_data import LevelPictures
 from panokit.training.marks import with_camera_marks
 from panokit.training.settings import LevelSettings
-from panokit.training.task import Task, Update, contact_sheet
+from panokit.training.task import Part, Task, Update, contact_sheet
 from panokit.upright.network import OVERSAMPLING
 
 NEAR_LEVEL_SPREAD = 11  # degrees, of pitch and of roll
@@ -27,6 +27,7 @@ MARKED_SHARE = 0.45
 SPLICED_SHARE = 0.15
 STRETCH = 0.25  # largest log factor
 REVIEW_LOOKS = 3
+REVIEW_PICTURES = 48  # at least; fewer are repeated, with other tilts
 SHEET_ROWS = 6
 
 
@@ -47,8 +48,8 @@ class LevelTask(Task):
         self.held = [load_panorama(entry, width) for entry in self.pictures.held or self.entries[:SHEET_ROWS]]
         self.network = Leveller(settings.pretrained)
 
-    def prepare(self) -> None:
-        self.pictures.render()
+    def prepare(self, own: Part) -> None:
+        self.pictures.render(own)
 
     def optimizers(self) -> dict[str, torch.optim.Optimizer]:
         return {"leveller": self.adam(self.network, weight_decay=0.05)}
@@ -72,7 +73,7 @@ class LevelTask(Task):
     def review(self, network: nn.Module) -> tuple[dict[str, float], np.ndarray]:
         rng = np.random.default_rng(0)
         figures: dict[str, float] = {}
-        level = self.batch(self.held * -(-48 // len(self.held)))
+        level = self.batch(self.held * -(-REVIEW_PICTURES // len(self.held)))
         for name, limit in (("25", 25), ("90", 90)):
             poses = np.array(
                 [rotation_matrix(rng.uniform(0, 360), *rng.uniform(-limit, limit, 2)) for _ in level]

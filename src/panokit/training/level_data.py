@@ -12,6 +12,7 @@ from panokit.sphere.pixels import resized, small_copy
 from panokit.sphere.resample import turn
 from panokit.sphere.rotations import ZENITH, levelling_rotation
 from panokit.training.settings import Scenes
+from panokit.training.task import Part
 from panokit.upright.lines import LINE_WIDTH, find_lines
 from panokit.upright.vanishing import refine_up
 
@@ -35,9 +36,9 @@ class LevelPictures:
         )
         self._chances = chances / chances.sum()
 
-    def render(self) -> None:
+    def render(self, own: Part) -> None:
         self.rendered = on_all_cores(
-            lambda job: render_scene(job[1], job[0], self.width, self.real), self.scenes
+            lambda job: render_scene(job[1], job[0], self.width, self.real), own(self.scenes)
         )
 
     def draw(self, rng: np.random.Generator, rendered_share: float) -> np.ndarray:

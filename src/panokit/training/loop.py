@@ -9,14 +9,20 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from lightning_fabric import Fabric
 from torch.utils.tensorboard import SummaryWriter
 
 from panokit.errors import PanokitError
-from panokit.media import write
-from panokit.training.checkpoint import Position, load_checkpoint, save_checkpoint
-from panokit.training.settings import Settings
+from panokit.media import write, write_bytes
+from panokit.media.atomic import naming
+from panokit.training.checkpoint import (
+    CHECKPOINT_FILE,
+    Position,
+    checkpoint_bytes,
+    differences,
+    restore_checkpoint,
+)
 from panokit.training.task import Task
+from panokit.training.team import Team
 
 LOG_FOLDER = "logs"
 SAMPLE_FOLDER = "samples"
@@ -29,18 +35,36 @@ Reporter = Callable[[float, dict[str, float]], None]  # share done, and the figu
 
 
 class Loop:
-    def __init__(self, task: Task, folder: Path) -> None:
+    """Every process of the team runs it, with the same weights and its own pictures."""
+
+    def __init__(self, task: Task, folder: Path, team: Team | None = None) -> None:
         self.task, self.folder, self.settings = task, folder, task.settings
-        self.fabric = _fabric(self.settings)
-        task.to(self.fabric.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        task.autocast = self.fabric.autocast
+        self.team = team or Team(self.settings)
+        task.to(self.team.fabric.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        task.autocast = self.team.fabric.autocast
         self.optimizers = task.optimizers()
         self.average = copy.deepcopy(task.network).eval().requires_grad_(False)
         self.position = Position()
         self.state = {"task": task, "average": self.average, **self.optimizers}
 
     def resume(self) -> None:
-        self.position = load_checkpoint(self.folder, self.state, self.task.fingerprint)
+        """From the first process's checkpoint, unless the run stopped before there was one."""
+        path = self.folder / CHECKPOINT_FILE
+        if self.team.is_first and path.exists():
+            with naming(path):
+                self.position = restore_checkpoint(path, self.state, self.task.fingerprint)
+
+    def fall_in(self) -> None:
+        """Check that all processes have one task, and take the first's weights, optimizers and position."""
+        if self.team.size == 1:
+            return
+        own = self.task.fingerprint | self.settings.model_dump(exclude={"precision"})
+        first, *others = self.team.gather(own)
+        for rank, other in enumerate(others, 1):
+            if changed := differences(first, other):
+                raise PanokitError(f"process {rank} has other {changed}; give every machine the same")
+        checkpoint = self.team.from_first(self._checkpoint)
+        self.position = restore_checkpoint(checkpoint, self.state, self.task.fingerprint)
 
     @property
     def progress(self) -> float:
@@ -48,29 +72,45 @@ class Loop:
         return min(max(self.position.step / self.settings.steps, by_time), 1.0)
 
     def run(self, report: Reporter) -> None:
+        """Only the first process reports."""
         if self.progress < 1:
-            self.task.prepare()
+            self.task.prepare(self.team.own)
+        self.team.gather(None)  # the clock starts when all are ready
+        if self.team.is_first:
+            self._lead(report)
+        else:
+            while self.progress < 1:
+                self._step()
+                self._advance(0)
+
+    def _lead(self, report: Reporter) -> None:
         losses: dict[str, list[float]] = defaultdict(list)
         with SummaryWriter(self.folder / LOG_FOLDER, purge_step=self.position.step + 1) as log:
             while self.progress < 1:
-                started = time.monotonic()
+                started, step = time.monotonic(), self.position.step + 1
                 for name, value in self._step().items():
                     losses[name].append(value)
-                step = self.position.step + 1
                 figures = self._review(log, step) if step % self.settings.checkpoint_every == 0 else {}
-                self.position = Position(step, self.position.seconds + time.monotonic() - started)
+                self._advance(time.monotonic() - started)
                 if step % LOG_EVERY == 0 or self.progress == 1:
                     for name in list(losses):
                         log.add_scalar(f"loss/{name}", np.mean(losses.pop(name)), step)
                 if step % self.settings.checkpoint_every == 0 or self.progress == 1:
-                    save_checkpoint(self.folder, self.state, self.task.fingerprint, self.position)
+                    write_bytes(self.folder / CHECKPOINT_FILE, self._checkpoint())
                 report(self.progress, figures)
             if self.position.step % self.settings.checkpoint_every:
                 report(1, self._review(log, self.position.step))
 
+    def _advance(self, seconds: float) -> None:
+        """All go by the first process's clock, so they agree on the rate, the stage and the last step."""
+        self.position = self.position.after_step(self.team.gather(seconds)[0], self.team.size)
+
+    def _checkpoint(self) -> bytes:
+        return checkpoint_bytes(self.state, self.task.fingerprint, self.position)
+
     def _step(self) -> dict[str, float]:
-        # All randomness follows from the seed and the step, so a resumed run repeats the unbroken one.
-        rng = np.random.default_rng([self.settings.seed, self.position.step])
+        # All randomness follows from these three, so a resumed run repeats the unbroken one.
+        rng = np.random.default_rng([self.settings.seed, self.position.step, self.team.rank])
         torch.manual_seed(rng.integers(2**63))
         self.task.progress = self.progress
         figures: dict[str, float] = {}
@@ -80,15 +120,17 @@ class Loop:
             if not loss.isfinite():
                 raise PanokitError(f"training diverged at step {self.position.step}; lower learning_rate")
             optimizer.zero_grad()
-            self.fabric.backward(loss)
+            self.team.fabric.backward(loss)
             for group in optimizer.param_groups:
                 group["lr"] = (
                     group.setdefault("initial_lr", group["lr"]) * self._rate() * self.task.rate_factor
                 )
             weights = [weight for group in optimizer.param_groups for weight in group["params"]]
+            self.team.average_gradients(weights)
             torch.nn.utils.clip_grad_norm_(weights, MAX_GRADIENT_NORM)
             optimizer.step()
             figures |= {term: value.item() for term, value in terms.items()}
+        self.team.average_buffers(self.task)
         self._update_average()
         return figures
 
@@ -115,15 +157,3 @@ class Loop:
         log.add_image("samples", sheet, step, dataformats="HWC")
         write(self.folder / SAMPLE_FOLDER / f"{step:06}.jpg", sheet)
         return {"step": step, **figures}
-
-
-def _fabric(settings: Settings) -> Fabric:
-    if settings.device == "cuda" and not torch.cuda.is_available():
-        raise PanokitError("no CUDA device was found; use --device cpu")
-    cuda = settings.device != "cpu" and torch.cuda.is_available()
-    # Without hardware for it, bfloat16 is several times slower than float32.
-    native = torch.cuda.is_bf16_supported(False) if cuda else torch.cpu._is_avx512_bf16_supported()
-    bfloat16 = native if settings.precision == "auto" else settings.precision == "bfloat16"
-    return Fabric(
-        accelerator="cuda" if cuda else "cpu", devices=1, precision="bf16-mixed" if bfloat16 else "32-true"
-    )

@@ -7,16 +7,14 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
-from torchmetrics.functional.image import structural_similarity_index_measure
 
 from panokit.evaluation.collection import Entry, evenly, load_panorama
 from panokit.models.info import ModelInfo
-from panokit.models.model import load_model
 from panokit.nn import PanoI2I, ResidualDiscriminator, content_loss, logistic_loss, r1_penalty
-from panokit.style.lighting import find_lighting, relight
 from panokit.training.augment import mirrored_at_random, regraded
 from panokit.training.pano_i2i_settings import PanoI2ISettings
 from panokit.training.references import Photos, Pictures, day_panoramas, random_views
+from panokit.training.style_figures import measure_style, style_figures
 from panokit.training.task import Task, Update, contact_sheet
 
 BETAS = (0.5, 0.999)
@@ -57,8 +55,8 @@ class PanoI2ITask(Task):
 
     def optimizers(self) -> dict[str, torch.optim.Optimizer]:
         return {
-            name: torch.optim.Adam(module.parameters(), self.settings.learning_rate, BETAS, fused=True)
-            for name, module in (("generator", self.network), ("critic", self.critic))
+            "generator": self.adam(self.network, betas=BETAS),
+            "critic": self.adam(self.critic, betas=BETAS),
         }
 
     def updates(self, rng: np.random.Generator) -> Iterator[Update]:
@@ -150,7 +148,7 @@ class PanoI2ITask(Task):
         with self.autocast():
             typical = network.style(day) if self.in_first_stage else 0 * drawn
             results = [network(day, code) for code in (typical, drawn)]
-        return _figures(day, results[0]), contact_sheet(day, *results)
+        return style_figures(day, results[0]), contact_sheet(day, *results)
 
     def describe(self, terms: str, non_commercial: bool) -> ModelInfo:
         return ModelInfo("picture", self.settings.width, terms, non_commercial, self.settings.code_size)
@@ -163,22 +161,8 @@ class PanoI2ITask(Task):
         }
 
     def assess(self, folder: Path) -> str:
-        model = load_model(folder, "style")
-        restyled = [relight(day, find_lighting(day, model, seed=0)) for day in self.held]
-        figures = _figures(self.batch(self.held), self.batch(restyled))
-        return (
-            f"Means over {len(self.held)} {'held-out' if self.held_apart else 'training'} panoramas, "
-            f"restyled at seed 0 and {self.settings.width} pixels wide:\n\n"
-            f"- SSIM against the original: {figures['ssim']:.2f}\n"
-            f"- Brightness, as a share of the original's: {figures['brightness']:.2f}\n"
-        )
+        return measure_style(folder, self.held, self.held_apart)
 
 
 def _l1(result: Tensor, wanted: Tensor) -> Tensor:
     return 2 * F.l1_loss(result, wanted)  # the paper's pictures span -1..1
-
-
-def _figures(day: Tensor, result: Tensor) -> dict[str, float]:
-    ssim = structural_similarity_index_measure(result, day, data_range=1.0)
-    assert isinstance(ssim, Tensor)
-    return {"ssim": ssim.item(), "brightness": (result.mean() / day.mean()).item()}

@@ -11,6 +11,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from panokit.evaluation.collection import Entry, hold_out, load_panorama, on_all_cores
+from panokit.evaluation.selection import in_daylight
 from panokit.models.info import ModelInfo
 from panokit.models.model import load_model
 from panokit.nn.compact.reader import CELL, READER_WIDTH, SLICE_CELLS, Reading, SceneReader, every_third
@@ -20,7 +21,7 @@ from panokit.training.augment import regraded
 from panokit.training.level_data import FIRST_TRAINING_SEED
 from panokit.training.reader_data import Example, open_skies, real_examples, rendered_example
 from panokit.training.settings import ReaderSettings
-from panokit.training.task import Task, Update, contact_sheet
+from panokit.training.task import Part, Task, Update, contact_sheet
 
 SOURCES = {"street": 0.4, "landscape": 0.22, "real": 0.38}  # shares of the slices
 MISSED_SKY = 1.5  # sky that is taken for land shows far more than the opposite mistake
@@ -39,14 +40,13 @@ class ReaderTask(Task):
     def __init__(self, settings: ReaderSettings, entries: list[Entry]) -> None:
         super().__init__()
         self.settings = settings
-        days = [entry for entry in entries if entry.light in ("", "day") and entry.scene != "indoor"]
-        self.entries, held = hold_out(days, settings.validation_share)
+        self.entries, held = hold_out(in_daylight(entries, {"indoor"}), settings.validation_share)
         self.load = partial(load_panorama, width=READER_WIDTH)
         self.held = on_all_cores(self.load, (held or self.entries)[-SHEET_ROWS:])
         self.network = SceneReader(settings.pretrained)
         self.sources: dict[str, list[Example]] = {}
 
-    def prepare(self) -> None:
+    def prepare(self, own: Part) -> None:
         pictures = on_all_cores(self.load, self.entries)
         with torch.no_grad(), self.autocast():
             tokens = [self.network.tokens_around(self.batch([picture]))[0] for picture in pictures]
@@ -60,7 +60,7 @@ class ReaderTask(Task):
         ]
         self.sources = {"real": real}
         for kind, count in self.settings.rendered_scenes.items():
-            seeds = range(FIRST_TRAINING_SEED, FIRST_TRAINING_SEED + count)
+            seeds = own(range(FIRST_TRAINING_SEED, FIRST_TRAINING_SEED + count))
             self.sources[kind] = on_all_cores(partial(rendered_example, kind, textures=pictures), seeds)
 
     def optimizers(self) -> dict[str, torch.optim.Optimizer]:

@@ -10,6 +10,7 @@ import torch
 from panokit.errors import PanokitError
 from panokit.evaluation.collection import Entry, read_collection
 from panokit.media import write_bytes
+from panokit.media.atomic import SCRATCH_PREFIX, SCRATCH_SUFFIX
 from panokit.models.info import CARD_FILE, INFO_FILE, SETTINGS_FILE
 from panokit.training.card import model_card, terms_of
 from panokit.training.checkpoint import CHECKPOINT_FILE
@@ -17,6 +18,7 @@ from panokit.training.export import export_network
 from panokit.training.loop import LOG_FOLDER, SAMPLE_FOLDER, Loop, Reporter
 from panokit.training.settings import Settings
 from panokit.training.task import Task
+from panokit.training.team import Team
 
 
 def training_pictures(path: Path, settings: Settings) -> list[Entry]:
@@ -28,25 +30,60 @@ def train(
     make_task: Callable[[], Task],
     settings: Settings,
     folder: Path,
-    command: str,
-    report: Reporter,
+    team: Team,
     *,
+    command: str,
+    say: Callable[[str], None],
+    report: Reporter,
     resume: bool = False,
     overwrite: bool = False,
 ) -> None:
-    _check_folder(folder, resume, overwrite)
-    torch.manual_seed(settings.seed)
-    task = make_task()
-    loop = Loop(task, folder)
-    if resume:
-        loop.resume()
-    elif (folder / SETTINGS_FILE).exists():
+    """Every process of the team calls this. Only the first reads or writes the folder."""
+    with team.working():
+        if team.is_first:
+            _check_folder(folder, resume, overwrite)
+        team.gather(None)  # a refusal doesn't wait for the others to load
+        say("Loading pictures")
+        torch.manual_seed(settings.seed)
+        try:
+            loop = Loop(make_task(), folder, team)
+            if resume:
+                loop.resume()
+            loop.fall_in()
+            if team.is_first:
+                _open_folder(folder, settings, resume)
+            say(_plan(loop))
+            loop.run(report)
+        except torch.OutOfMemoryError as error:
+            raise PanokitError(
+                "the GPU ran out of memory; lower batch_size, which is for each GPU"
+            ) from error
+        if team.is_first:
+            say("Exporting and measuring")
+            _finish(loop, folder, command)
+
+
+def _plan(loop: Loop) -> str:
+    position, size = loop.position, loop.team.size
+    start = f"Resuming after step {position.step:,}" if position.step else "Training"
+    plan = f"{start} on {loop.team.fabric.device.type}, with {size} process{'es' * (size > 1)}"
+    if position.processes and position.processes[-1] != size:
+        plan += f" in place of {position.processes[-1]}, which changes the number of pictures in a step"
+    return plan
+
+
+def _open_folder(folder: Path, settings: Settings, resume: bool) -> None:
+    for draft in folder.glob(f"{SCRATCH_PREFIX}*{SCRATCH_SUFFIX}"):  # of a checkpoint that a kill cut short
+        draft.unlink()
+    if not resume:
         (folder / CHECKPOINT_FILE).unlink(missing_ok=True)
         for records in (LOG_FOLDER, SAMPLE_FOLDER):
             shutil.rmtree(folder / records, ignore_errors=True)
     write_bytes(folder / SETTINGS_FILE, settings.to_toml().encode())
-    loop.run(report)
 
+
+def _finish(loop: Loop, folder: Path, command: str) -> None:
+    task = loop.task
     shared = export_network(loop.average, task.example_inputs(), task.output_names, folder)
     info = replace(task.describe(*terms_of(task.entries)), shared=shared)
     info.save(folder)

@@ -6,24 +6,23 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torchmetrics.functional.image import structural_similarity_index_measure
 
 from panokit.evaluation.collection import Entry, load_panorama
 from panokit.media import write_bytes
 from panokit.models.info import CARD_FILE, ModelInfo
-from panokit.models.model import load_model
+from panokit.models.model import model_folder
 from panokit.nn import Restyler, ViewCritic
 from panokit.nn.compact.looks import CODE_SIZE, as_photo, look_of
 from panokit.nn.compact.reader import READER_WIDTH
 from panokit.nn.compact.scene import Scene, at_width
 from panokit.nn.losses import critic_hinge, generator_hinge, rough_ssim
 from panokit.nn.weights import load_weights
-from panokit.style.lighting import find_lighting, relight
 from panokit.training.augment import mirrored_at_random, regraded
 from panokit.training.effects import choose_effects
 from panokit.training.references import References, day_panoramas, random_views
 from panokit.training.settings import StyleSettings
-from panokit.training.task import Task, Update, contact_sheet
+from panokit.training.style_figures import measure_style, style_figures
+from panokit.training.task import Part, Task, Update, contact_sheet
 
 CRITIC_RATE = 0.1  # of the painter's
 SSIM_WEIGHT = 12.0
@@ -45,16 +44,18 @@ class StyleTask(Task):
         self.held = [load_panorama(entry, READER_WIDTH) for entry in (held or self.days)[:SHEET_ROWS]]
         self.references = References(photos, settings)
         self.entries = self.days + self.references.entries
-        self.reader = load_model(settings.reader, "scene reader")
+        self.reader_folder = model_folder(settings.reader, "scene reader").resolve()
+        self.reader_info = ModelInfo.load(self.reader_folder)
 
         self.network = Restyler(choose_effects(settings, self.references.bands))
-        load_weights(self.network.reader, self.reader.folder)
+        load_weights(self.network.reader, self.reader_folder)
         self.network.painter.looks.fit(self.references.looks, settings.variety)
         self.critic = ViewCritic(settings.backbone, settings.pretrained)
         self.register_buffer("mean_ssim", torch.tensor(settings.least_ssim))
         self.scenes: list[Scene] = []
 
-    def prepare(self) -> None:
+    def prepare(self, own: Part) -> None:
+        self.days = list(own(self.days))
         for entry in self.days:
             with torch.no_grad():
                 picture = self.batch([load_panorama(entry, READER_WIDTH)])
@@ -114,11 +115,11 @@ class StyleTask(Task):
             scene = network.scene(picture, network.reader.read(picture))
             rows.append([picture, *(network.painter(scene, code[None])[0] for code in codes)])
         day, typical, varied = (at_width(torch.cat(column), 512) for column in zip(*rows, strict=True))
-        return _figures(day, typical), contact_sheet(day, typical, varied)
+        return style_figures(day, typical), contact_sheet(day, typical, varied)
 
     def describe(self, terms: str, non_commercial: bool) -> ModelInfo:
-        if self.reader.info.non_commercial and not non_commercial:
-            terms, non_commercial = self.reader.info.terms, True
+        if self.reader_info.non_commercial and not non_commercial:
+            terms, non_commercial = self.reader_info.terms, True
         return ModelInfo(
             "gain-light", READER_WIDTH, terms, non_commercial, CODE_SIZE, streaks=self.settings.streaks
         )
@@ -132,22 +133,14 @@ class StyleTask(Task):
     @property
     def other_sources(self) -> str:
         return (
-            f"It holds the scene reader `{self.reader.folder.name}`, whose own card has its credits. "
-            f"{self.reader.info.terms} Only the critic has another network. {super().other_sources}"
+            f"It holds the scene reader `{self.reader_folder.name}`, whose own card has its credits. "
+            f"{self.reader_info.terms} Only the critic has another network. {super().other_sources}"
         )
 
     def assess(self, folder: Path) -> str:
-        if (credits := self.reader.folder / CARD_FILE).exists():  # they must travel with its weights
+        if (credits := self.reader_folder / CARD_FILE).exists():  # they must travel with its weights
             write_bytes(folder / f"reader-{CARD_FILE}", credits.read_bytes())
-        model = load_model(folder, "style")
-        restyled = [relight(day, find_lighting(day, model, seed=0)) for day in self.held]
-        figures = _figures(*(at_width(self.batch(pictures), 512) for pictures in (self.held, restyled)))
-        return (
-            f"On {len(self.held)} {'held-out' if self.held_apart else 'training'} panoramas, "
-            "at 256x512 and seed 0:\n\n"
-            f"- Brightness, as a share of the original's: {figures['brightness']:.2f}\n"
-            f"- SSIM with the original: {figures['ssim']:.2f}\n"
-        )
+        return measure_style(folder, self.held, self.held_apart)
 
 
 def _look_error(restyled: Tensor, sky: Tensor, wanted: Tensor) -> Tensor:
@@ -157,9 +150,3 @@ def _look_error(restyled: Tensor, sky: Tensor, wanted: Tensor) -> Tensor:
     ground = look_of(as_photo(restyled))[:, 6:9]
     sky_error = (colour - wanted[:, :3]).square() * (4 * share).clamp(max=1)
     return sky_error.mean() + (ground - wanted[:, 6:9]).mean(1).square().mean()
-
-
-def _figures(day: Tensor, restyled: Tensor) -> dict[str, float]:
-    ssim = structural_similarity_index_measure(restyled, day, data_range=1.0)
-    assert isinstance(ssim, Tensor)
-    return {"brightness": (restyled.mean() / day.mean()).item(), "ssim": ssim.item()}

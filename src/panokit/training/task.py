@@ -17,6 +17,7 @@ from panokit.models.info import ModelInfo
 from panokit.training.settings import Settings
 
 Update = tuple[str, dict[str, Tensor]]  # an optimizer's name, and the terms of the loss that it lowers
+Part = Callable[[Sequence[Any]], Sequence[Any]]  # from all of some items to those of this process
 FREE_ON_RESUME = {"steps", "minutes", "device", "precision", "checkpoint_every"}
 
 
@@ -30,8 +31,8 @@ class Task(nn.Module, ABC):
     autocast: Callable[[], AbstractContextManager[Any]] = nullcontext  # for networks; geometry needs float32
     progress = 0.0  # the share of the run that was done before this step, by steps or by minutes
 
-    def prepare(self) -> None:
-        """Slow work that only the steps need. The time budget doesn't count it."""
+    def prepare(self, own: Part) -> None:
+        """Slow work that only the steps need, shared out by `own`. The time budget doesn't count it."""
 
     @abstractmethod
     def optimizers(self) -> dict[str, torch.optim.Optimizer]: ...
