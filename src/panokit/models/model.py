@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
 from panokit.errors import PanokitError
@@ -13,6 +14,8 @@ from panokit.models.devices import current_device, open_session
 from panokit.models.info import ENCODER_FILE, GRAPH_FILE, INFO_FILE, PURPOSES, SHIPPED, ModelInfo, Purpose
 
 ModelName = str | os.PathLike[str]
+
+MOST_THREADS = 4  # the networks' layers are too small to gain from more
 
 _opening = threading.Lock()
 
@@ -42,8 +45,12 @@ class Model:
 
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
-        # The networks are small: callers get more from a thread per picture than from threads per layer.
-        options.intra_op_num_threads = 1
+        options.intra_op_num_threads = min(cv2.getNumThreads(), MOST_THREADS)
+        # In a batch, other pictures have a better use for the cores.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        if self.info.kind == "gain-light" and self.device == "cpu":
+            # Optimising so many small operations takes as long as it would save on a dozen pictures.
+            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         try:
             # Handed over in memory, because the graph may read no file outside its own folder.
             files = self.info.weight_files(self.folder)

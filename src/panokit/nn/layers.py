@@ -4,6 +4,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+UPSAMPLE_OPERATION = "panokit::UpsampleSphere"  # what `upsample_sphere` is in a graph until that is lowered
+
 
 def wrap_columns(pictures: Tensor, margin: int) -> Tensor:
     """(B, C, H, W) to (B, C, H, W + 2 margin), continued across the seam."""
@@ -21,13 +23,20 @@ def pad_sphere(pictures: Tensor, margin: int) -> Tensor:
 
 def upsample_sphere(features: Tensor, factor: int) -> Tensor:
     """Bilinear enlargement with no seam."""
+    if factor == 1:
+        return features
+    if torch.onnx.is_in_onnx_export():
+        shape = (*features.shape[:-2], *(side * factor for side in features.shape[-2:]))
+        return torch.onnx.ops.symbolic(
+            UPSAMPLE_OPERATION, (features,), {"factor": factor}, dtype=features.dtype, shape=shape, version=1
+        )
     larger = F.interpolate(wrap_columns(features, 1), scale_factor=factor, mode="bilinear")
     return larger[..., factor:-factor]
 
 
 def blur_sphere(features: Tensor, factor: int) -> Tensor:
     """A blur about 3 `factor` pixels wide that has no seam. `factor` must divide the height."""
-    small = F.avg_pool2d(features, factor)
+    small = F.avg_pool2d(features, factor) if factor > 1 else features
     small = F.avg_pool2d(wrap_columns(small, 1), 3, 1, (1, 0), count_include_pad=False)
     return upsample_sphere(small, factor)
 

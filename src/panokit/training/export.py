@@ -19,6 +19,7 @@ from torch import Tensor, nn
 from panokit.media import write_bytes
 from panokit.models.info import ENCODER_FILE, GRAPH_FILE, PHOTO_SIZE, SHARED_NAME, WEIGHTS_FILE
 from panokit.nn.weights import shared_parts
+from panokit.training.lowering import lower
 
 HEADER_LENGTH_BYTES = 8
 FLOAT16_MAX = torch.finfo(torch.float16).max
@@ -83,6 +84,7 @@ def export_network(
         graphs[ENCODER_FILE] = ("encode", {"picture": torch.rand(1, 3, PHOTO_SIZE, PHOTO_SIZE)}, ("code",))
     for file, (method, arguments, results) in graphs.items():
         model = _traced(_Method(network, method), arguments, results, weights)
+        lower(model)
         _point_at_weights(model.graph, places)
         _forget_origins(model.graph)
         write_bytes(folder / file, model.SerializeToString())

@@ -89,8 +89,8 @@ class SceneReader(nn.Module):
         colours = (picture + DARK).log() + 1
         # Brightness and two hues, which are independent enough for a rule to be learnt quickly.
         red, green, blue = colours.split(1, 1)
-        guide = torch.cat([green, 2 * (blue - green), 2 * (red - green)], 1)
-        skips = [torch.cat([guide, 3 * row_heights(picture).expand_as(red)], 1)]
+        guides = [green, 2 * (blue - green), 2 * (red - green)]
+        skips = [torch.cat([*guides, 3 * row_heights(picture).expand_as(red)], 1)]
         for stage in self.down:
             skips.append(stage(skips[-1]))
         decoded = [self.meaning(tokens)]
@@ -99,15 +99,21 @@ class SceneReader(nn.Module):
             decoded.append(joined + stage(joined))
 
         rules, surfaces = self.paint(decoded[-1]).float().split([4 * SHARP_FIELDS, len(SURFACES)], 1)
-        fields = torch.cat([rules, F.avg_pool2d(guide, 4)], 1)
-        if sparse:
-            fields, guide = F.interpolate(fields, scale_factor=4 / 3, mode="bilinear"), every_third(guide)
-        else:
-            fields = upsample_sphere(fields, 4)
-        levels, slopes, local = fields.contiguous().split([SHARP_FIELDS, 3 * SHARP_FIELDS, 3], 1)
-        detail = guide.contiguous() - local
+
+        def enlarged(field: Tensor) -> Tensor:
+            if sparse:
+                return F.interpolate(field.contiguous(), scale_factor=4 / 3, mode="bilinear")
+            return upsample_sphere(field, 4)
+
+        def painted(level: Tensor, slopes: Tensor) -> Tensor:
+            terms = zip(slopes.split(1, 1), details, strict=True)
+            return sum((enlarged(slope) * detail for slope, detail in terms), enlarged(level))
+
+        # A plane at a time, so that each stays in the processor's cache.
+        details = [(every_third(one) if sparse else one) - enlarged(F.avg_pool2d(one, 4)) for one in guides]
+        levels, slopes = rules.split([SHARP_FIELDS, 3 * SHARP_FIELDS], 1)
         sky, window, distance = (
-            level + steepness * (slope * detail).sum(1, keepdim=True)
+            painted(level, steepness * slope)
             for level, slope, steepness in zip(levels.split(1, 1), slopes.split(3, 1), SHARPNESS, strict=True)
         )
         return Reading(3 * sky, 2 * window - 3, distance + 2, 2 * surfaces, decoded[-1].float())

@@ -54,7 +54,7 @@ def take_apart(picture: Tensor, reading: Reading, shadow_removal: float) -> Scen
     solid = (1 - sky).square().square()
 
     # Pixels on the skyline are part sky, and would be an outline. They take after the land next to them.
-    inner_colour, inner_distance = _around(torch.cat([picture, reading.distance], 1), solid, 128).split(3, 1)
+    inner_colour, inner_distance = (_around(maps, solid, 128) for maps in (picture, reading.distance))
     mixed = (3 * sky).clamp(max=1)
     land = mix(picture, torch.minimum(picture, inner_colour), mixed)
     distance = mix(reading.distance, inner_distance, mixed)
@@ -93,13 +93,7 @@ def take_apart(picture: Tensor, reading: Reading, shadow_removal: float) -> Scen
 def at_width(maps: Tensor, width: int) -> Tensor:
     """Maps shrunk or enlarged by a whole factor."""
     own = maps.shape[-1]
-    return (
-        maps
-        if own == width
-        else F.avg_pool2d(maps, own // width)
-        if own > width
-        else upsample_sphere(maps, width // own)
-    )
+    return F.avg_pool2d(maps, own // width) if own > width else upsample_sphere(maps, width // own)
 
 
 def blurred(maps: Tensor, columns: int) -> Tensor:
@@ -122,7 +116,7 @@ def _mean(maps: Tensor, weights: Tensor) -> Tensor:
 
 def _around(maps: Tensor, weights: Tensor, columns: int) -> Tensor:
     """Local weighted means. Where nothing nearby has weight, they reach further."""
-    sums = at_width(torch.cat([maps * weights, weights], 1), columns)
+    sums = torch.cat([at_width(maps * weights, columns), at_width(weights, columns)], 1)
     sums = blur_sphere(sums, 1) + 0.02 * blur_sphere(sums, 4) + 1e-4 * sums.mean((2, 3), keepdim=True)
     return at_width(sums[:, :-1] / (sums[:, -1:] + TINY), maps.shape[-1])
 
@@ -132,7 +126,7 @@ def _without_sun(land: Tensor, surfaces: Tensor, weights: Tensor, amount: float)
     colours = (land + DARK).log()
     tone = colours.mean(1, keepdim=True)
     # A guided filter: the light is what changes slowly, or by a large step.
-    local, squares = blurred(torch.cat([colours, tone * tone], 1), 2 * GRID).split(3, 1)
+    local, squares = (blurred(maps, 2 * GRID) for maps in (colours, tone * tone))
     variance = (squares - local.mean(1, keepdim=True).square()).clamp(min=0)
     light = mix(local, colours, variance / (variance + TEXTURE**2))
 
@@ -146,8 +140,8 @@ def _without_sun(land: Tensor, surfaces: Tensor, weights: Tensor, amount: float)
     # Paving is about grey, so much of its colour is the light's: blue in the shade, and yellow in the sun.
     balance = F.pad(0.55 * amount * (grey - means)[:, :1], (0, 0, 0, len(SURFACES) - 1))
     table = torch.cat([means, exposure + balance, (amount * sunny).expand_as(grey)], 2)
-    mean, level, evening = at_width(torch.einsum("bkyx,bkc->bcyx", surfaces, table), land.shape[-1]).split(
-        3, 1
+    mean, level, evening = (
+        at_width(maps, land.shape[-1]) for maps in torch.einsum("bkyx,bkc->bcyx", surfaces, table).split(3, 1)
     )
 
     off = light - mean
