@@ -9,13 +9,13 @@ from numpy.typing import ArrayLike
 from panokit import verbs
 from panokit.errors import PanokitError
 from panokit.media import Photo
+from panokit.media.pictures import Picture
 from panokit.sphere.layout import Layout
 from panokit.sphere.pixels import check_array
 from panokit.sphere.projections import panorama_positions, panorama_rays
 from panokit.sphere.resample import Interpolation
 from panokit.sphere.rotations import rotation_angles, rotation_matrix
 from panokit.upright.tilt import Tilt
-from panokit.verbs import Picture
 
 Panorama = np.ndarray | Photo | Layout
 

@@ -2,26 +2,23 @@
 
 import copy
 import warnings
-from collections.abc import Callable
 from dataclasses import replace
 from numbers import Integral
-from typing import TypeVar, cast
 
 import numpy as np
 
 from panokit.errors import PanokitError, UnsureTiltWarning
-from panokit.media import Photo, srgb_colours
+from panokit.media import Metadata, Photo, srgb_colours
+from panokit.media.pictures import Picture, as_photo, resampled, same_kind
 from panokit.media.spheres import recoloured, sphere_of
 from panokit.models.model import ModelName, load_model
 from panokit.sphere.layout import Layout
-from panokit.sphere.pixels import check_array
 from panokit.sphere.resample import Interpolation, turn_layout
 from panokit.sphere.rotations import rotation_matrix
 from panokit.style.lighting import find_lighting, relight
 from panokit.upright.estimate import find_tilt
 from panokit.upright.tilt import Tilt
 
-Picture = TypeVar("Picture", bound=np.ndarray | Photo)
 DEFAULT_LEVELLER = "leveller"
 _MOST_OF_A_SPHERE = 0.7
 _STEEPEST_PART = 45  # degrees
@@ -50,18 +47,20 @@ def turn(
 
     A companion image, such as a mask, takes the `layout` of its panorama, and may differ from it in size.
     """
-    photo = _as_photo(picture)
+    photo = as_photo(picture)
     layout = photo.layout if layout is None else layout.fitted(*photo.pixels.shape[1::-1])
     pixels = resampled(photo, lambda source, how: turn_layout(source, layout, rotation, how), interpolation)
-    metadata = photo.metadata.levelled(rotation) if levels else photo.metadata.turned(rotation)
-    if layout.is_partial or layout.eyes > 1:
-        metadata = metadata.placed(layout.turned(rotation))
-    return _like(picture, Photo(pixels, metadata))
+
+    def tags() -> Metadata:
+        turned = photo.metadata.levelled(rotation) if levels else photo.metadata.turned(rotation)
+        return turned.placed(layout.turned(rotation)) if layout.is_partial or layout.eyes > 1 else turned
+
+    return same_kind(picture, pixels, tags)
 
 
 def estimate_tilt(picture: np.ndarray | Photo, *, model: ModelName = DEFAULT_LEVELLER) -> Tilt:
     """The camera's pitch and roll, from the pixels alone."""
-    sphere, seen = sphere_of(_as_photo(picture))
+    sphere, seen = sphere_of(as_photo(picture))
     tilt = find_tilt(sphere, load_model(model, "leveller"))
     if seen < _MOST_OF_A_SPHERE and tilt.angle > _STEEPEST_PART:
         # Without its sky and floor a scene can pass for upside down, and stitchers place parts near upright.
@@ -111,31 +110,10 @@ def restyle(
     if not isinstance(seed, Integral) or seed < 0:
         raise PanokitError(f"the seed is a whole number from 0 up, not {seed!r}")
     model = load_model(style, "style")
-    example = None if like is None else srgb_colours(_as_photo(like))
+    example = None if like is None else srgb_colours(as_photo(like))
 
     def restyled(sphere: np.ndarray) -> np.ndarray:
         return relight(sphere, find_lighting(sphere, model, seed, example).faded(strength))
 
-    return _like(picture, recoloured(_as_photo(picture), restyled))
-
-
-def resampled(
-    photo: Photo, project: Callable[[np.ndarray, Interpolation], np.ndarray], interpolation: Interpolation
-) -> np.ndarray:
-    """`project` applied to a photo's pixels, with no blending of values that name things."""
-    if photo.metadata.is_label_map:
-        return project(photo.pixels, "nearest")
-    pixels = project(photo.pixels, interpolation)
-    if ids := [n for n, (_, dtype) in enumerate(photo.metadata.channels) if dtype == "uint32"]:
-        pixels[..., ids] = project(photo.pixels[..., ids], "nearest")  # a renderer's object numbers
-    return pixels
-
-
-def _like(picture: Picture, result: Photo) -> Picture:
-    return cast(Picture, result if isinstance(picture, Photo) else result.pixels)
-
-
-def _as_photo(picture: np.ndarray | Photo) -> Photo:
-    photo = picture if isinstance(picture, Photo) else Photo(picture)
-    check_array(photo.pixels)
-    return photo
+    result = recoloured(as_photo(picture), restyled)
+    return same_kind(picture, result.pixels, lambda: result.metadata)

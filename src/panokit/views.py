@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import partial
 from numbers import Integral
 from typing import Literal, get_args, overload
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from panokit.errors import PanokitError
 from panokit.media import Metadata, Photo
+from panokit.media.pictures import Picture, as_photo, resampled, same_kind
 from panokit.sphere import cube
 from panokit.sphere.cube import FACES, ORDER, POSES, CubeLayout
 from panokit.sphere.layout import Layout
@@ -16,7 +18,6 @@ from panokit.sphere.pinhole import fill_views
 from panokit.sphere.pixels import MAX_WIDTH
 from panokit.sphere.resample import Interpolation
 from panokit.sphere.rotations import rotation_matrix
-from panokit.verbs import Picture, _as_photo, _like, resampled
 
 _FILM_DIAGONAL = math.hypot(36, 24)  # millimetres
 
@@ -34,7 +35,7 @@ def view(
 
     `size` is (width, height), or a square's side. By default 4:3, with the panorama's pixels per degree.
     """
-    photo, rotation = _as_photo(picture), rotation_matrix(yaw, pitch, roll)
+    photo, rotation = as_photo(picture), rotation_matrix(yaw, pitch, roll)
     layout = photo.layout
     check_fov(fov)
     if size is None:
@@ -48,8 +49,8 @@ def view(
         return result
 
     pixels = resampled(photo, project, interpolation)
-    return _like(
-        picture, Photo(pixels, _flat_tags(photo, layout, rotation, _focal_length(fov, width, height)))
+    return same_kind(
+        picture, pixels, partial(_flat_tags, photo, layout, rotation, _focal_length(fov, width, height))
     )
 
 
@@ -84,7 +85,7 @@ def cubemap(
 
     "dice" is a 4:3 cross, "strip" a 6:1 row in the `order` of their initials, and "faces" a dict by name.
     """
-    photo = _as_photo(picture)
+    photo = as_photo(picture)
     sphere = photo.layout
     check_cube(layout, size, None if order == ORDER else order)
     side = int(size or max(sphere.full_width // 4, 1))
@@ -97,9 +98,11 @@ def cubemap(
 
     pixels = resampled(photo, project, interpolation)
     if layout != "faces":
-        return _like(picture, Photo(pixels, _flat_tags(photo, sphere, POSES[0], 0)))
+        return same_kind(picture, pixels, partial(_flat_tags, photo, sphere, POSES[0], 0))
     return {
-        name: _like(picture, Photo(face, _flat_tags(photo, sphere, pose, _focal_length(90, side, side))))
+        name: same_kind(
+            picture, face, partial(_flat_tags, photo, sphere, pose, _focal_length(90, side, side))
+        )
         for name, face, pose in zip(FACES, cube.faces_in(pixels, places), POSES, strict=True)
     }
 
@@ -117,14 +120,14 @@ def from_cubemap(
     if isinstance(picture, Mapping):
         front, photo, order = _strip_of(picture)
     else:
-        front, photo = picture, _as_photo(picture)
+        front, photo = picture, as_photo(picture)
     places = _places(photo, order)
     side = len(cube.faces_in(photo.pixels, places)[0])
     width = panorama_width(4 * side if width is None else width)
     pixels = resampled(
         photo, lambda source, how: cube.panorama_of(cube.faces_in(source, places), width, how), interpolation
     )
-    return _like(front, Photo(pixels, photo.metadata.projected(POSES[0], is_flat=False)))
+    return same_kind(front, pixels, partial(photo.metadata.projected, POSES[0], is_flat=False))
 
 
 def check_fov(fov: float) -> None:
@@ -159,7 +162,7 @@ def _strip_of(faces: Mapping[str, Picture]) -> tuple[Picture, Photo, str]:
     """The front face, and all six as a strip with its order."""
     if set(faces) != set(FACES):
         raise PanokitError(f"the faces are named {', '.join(FACES)}, not {', '.join(map(str, faces))}")
-    photos = [_as_photo(faces[name]) for name in FACES]
+    photos = [as_photo(faces[name]) for name in FACES]
     front = photos[0]
     if any(photo.metadata.palette != front.metadata.palette for photo in photos):
         raise PanokitError("the faces have different palettes; save them as RGB, or with one palette")

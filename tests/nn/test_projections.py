@@ -61,6 +61,22 @@ def test_gradients_reach_pixels_and_angles(project):
     assert torch.autograd.gradcheck(project, (pictures.requires_grad_(), (angles * 40).requires_grad_()))
 
 
+def test_gradients_at_fixed_angles_are_exact_to_the_second_order():
+    def project(pictures):
+        return nn.from_cubemap(nn.cubemap(nn.rotate(pictures, **ANGLES)))
+
+    pictures = torch.rand(2, 2, 4, 8, generator=torch.Generator().manual_seed(0)).double().requires_grad_()
+    assert torch.autograd.gradcheck(project, pictures, check_batched_grad=True)
+    assert torch.autograd.gradgradcheck(project, pictures, fast_mode=True)
+
+
+def test_a_large_batch_gives_what_its_pictures_give_alone():
+    pictures = torch.rand(torch.get_num_threads() + 1, 1, 256, 512)
+    yaws = 10.0 * torch.arange(len(pictures))
+    alone = [nn.rotate(picture, yaw, 20) for picture, yaw in zip(pictures, yaws, strict=True)]
+    assert torch.allclose(nn.rotate(pictures, yaws, 20), torch.stack(alone), atol=1e-3)
+
+
 @pytest.mark.parametrize("dtype", [torch.uint8, torch.float16, torch.bfloat16, torch.int64, torch.bool])
 def test_dtypes_are_kept(pixels, dtype):
     pictures = (batch(pixels) * 200).to(dtype)

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import panokit
+from panokit.sphere.arrays import atan2
 from panokit.sphere.resample import pinhole_view, turn
 from panokit.sphere.rotations import rotation_matrix
 
@@ -167,3 +168,15 @@ def test_unknown_depth_does_not_spread(interpolation, unknown):
     depth[20:30, 40:60] = unknown
     rotation = rotation_matrix(3, 10, 5)
     np.testing.assert_allclose(turn(depth, rotation, interpolation), turn(depth, rotation, "nearest"), 1e-5)
+
+
+@pytest.mark.parametrize("pose", POSES)
+@pytest.mark.parametrize("width", [4, 6, 130, 512])
+def test_small_pictures_match_the_reference_too(pose, width):
+    pixels = noise(width, dtype=np.float32)
+    assert np.abs(panokit.rotate(pixels, *pose, "linear") - reference_rotate(pixels, pose, tent)).max() < 0.5
+
+
+def test_the_quick_arctangent_is_exact_on_the_axes_and_between():
+    y, x = np.meshgrid(*[np.float32([-3, -1, -1e-9, 0, 1e-9, 0.4, 1, 50])] * 2)
+    assert np.allclose(atan2(y, x), np.arctan2(y, x), rtol=0, atol=1e-6)

@@ -25,6 +25,7 @@ from panokit.views import check_cube, check_fov, panorama_width, view_size
 Degrees: TypeAlias = float | Sequence[float] | np.ndarray | Tensor  # one for all pictures, or one for each
 
 _MARGIN = 2  # that the cubic kernel reads past a face
+_CACHED_PIXELS = 1 << 17
 _WIDEST_SAMPLED = 120  # degrees; wider views would need more samples than the panorama has pixels
 
 
@@ -39,7 +40,7 @@ def rotate(
     batch, how, restored = _prepared(_checked_panoramas(pictures), interpolation)
     height, width = batch.shape[-2:]
     rays = panorama_rays(*_grid(width, height, batch), width, height)
-    return restored(sample_sphere(batch, _turned(rays, _rotations(batch, yaw, pitch, roll)), how))
+    return restored(_along(batch, rays, _rotations(batch, yaw, pitch, roll), how))
 
 
 def view(
@@ -89,7 +90,7 @@ def cubemap(
     samples = samples_for(pinhole_shrink(batch.shape[-1], 90, side), how)
     rays = pinhole_rays(*_grid(side * samples, side * samples, batch), side * samples, side * samples, 90)
     rays = _turned(rays, rays.new_tensor(np.stack(cube.POSES))).flatten(0, 1)
-    column = sample_sphere(batch, _turned(rays, _rotations(batch, yaw, pitch, roll)), how)
+    column = _along(batch, rays, _rotations(batch, yaw, pitch, roll), how)
     faces = _averaged(column, samples).split(side, -2)
     if layout == "faces":
         return restored(torch.stack(faces, 1))
@@ -171,6 +172,16 @@ def _for_each(batch: Tensor, degrees: Degrees, name: str) -> Tensor:
 def _rotations(batch: Tensor, yaw: Degrees, pitch: Degrees, roll: Degrees) -> Tensor:
     named = {"yaw": yaw, "pitch": pitch, "roll": roll}
     return rotation_matrices(*(_for_each(batch, degrees, name) for name, degrees in named.items()))
+
+
+def _along(batch: Tensor, rays: Tensor, rotations: Tensor, interpolation: Interpolation) -> Tensor:
+    """What each picture shows along the same (H, W, 3) rays, turned by its rotation."""
+    # A CPU is fastest with as few pictures at a time as keep its cores busy, which stay in its cache.
+    count = torch.get_num_threads() * max(_CACHED_PIXELS // rays[..., 0].numel(), 1)
+    if not batch.is_cpu or count >= len(batch):
+        return sample_sphere(batch, _turned(rays, rotations), interpolation)
+    parts = zip(batch.split(count), rotations.split(count), strict=True)
+    return torch.cat([_along(part, rays, turns, interpolation) for part, turns in parts])
 
 
 def _turned(rays: Tensor, rotations: Tensor) -> Tensor:

@@ -1,39 +1,12 @@
 """The resampler for tensors: batched and differentiable."""
 
-from typing import Any
-
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
+from panokit.nn.gradients import BilinearAtFixedPlaces, Padding, interpolated
 from panokit.nn.layers import pad_sphere
 from panokit.sphere.projections import panorama_positions, panorama_rays, pinhole_rays
 from panokit.sphere.sampler import Interpolation
-
-
-class _Padding(torch.autograd.Function):
-    """`pad_sphere`, whose own gradient would fill and add a whole picture for each of four edges."""
-
-    generate_vmap_rule = True
-
-    @staticmethod
-    def forward(pictures: Tensor, margin: int) -> Tensor:
-        return pad_sphere(pictures, margin)
-
-    @staticmethod
-    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
-        ctx.margin = inputs[1]
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        first, inside, last = slice(ctx.margin), slice(ctx.margin, -ctx.margin), slice(-ctx.margin, None)
-        rows = gradient[..., inside].clone()
-        rows[..., last] += gradient[..., first]
-        rows[..., first] += gradient[..., last]
-        result = rows[..., inside, :]
-        for pole in (first, last):
-            result[..., pole, :] += rows[..., pole, :].flip(-2).roll(-(rows.shape[-1] // 2), -1)
-        return result, None
 
 
 def pixel_grid(width: int, height: int, device: torch.device | None = None) -> tuple[Tensor, Tensor]:
@@ -59,7 +32,7 @@ def sample_sphere(pictures: Tensor, directions: Tensor, interpolation: Interpola
     if interpolation == "nearest":
         return sample_plane(pictures, cols, rows, interpolation)
     margin = 2 if interpolation == "cubic" else 1
-    pad = _Padding.apply if pictures.requires_grad else pad_sphere
+    pad = Padding.apply if pictures.requires_grad else pad_sphere
     return sample_plane(pad(pictures, margin), cols, rows, interpolation, margin)
 
 
@@ -74,9 +47,10 @@ def sample_plane(
         )
         index = (rows * width + cols).flatten(1)[:, None].expand(batch, channels, -1)
         return pictures.flatten(2).gather(2, index).unflatten(2, cols.shape[1:])
-    scaled = [(each + margin) * (2 / (n - 1)) - 1 for each, n in ((cols, width), (rows, height))]
-    grid = torch.stack(scaled, -1).expand(batch, -1, -1, -1)
-    return F.grid_sample(pictures, grid, f"bi{interpolation}", "border", align_corners=True)
+    cols, rows = cols + margin, rows + margin
+    if interpolation == "linear" and pictures.is_cpu and pictures.requires_grad and not cols.requires_grad:
+        return BilinearAtFixedPlaces.apply(pictures, cols, rows)
+    return interpolated(pictures, cols, rows, f"bi{interpolation}")
 
 
 def turn(pictures: Tensor, rotations: Tensor, width: int | None = None) -> Tensor:

@@ -1,8 +1,10 @@
 """Work on a large picture in bands of rows, on every core."""
 
+import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 
 import cv2
 import numpy as np
@@ -32,9 +34,20 @@ def in_bands(work: Callable[[slice], None], height: int, rows: int) -> None:
                 return
             work(band)
 
-    helpers = min(cv2.getNumThreads(), len(bands)) - 1
-    with ThreadPoolExecutor(max(helpers, 1)) as pool:
-        shares = [pool.submit(drain) for _ in range(helpers)]
+    helpers = cv2.getNumThreads() - 1
+    shares = [_pool(os.getpid(), helpers).submit(drain) for _ in range(min(helpers, len(bands) - 1))]
+    try:
         drain()
+    finally:
+        with lock:
+            waiting = iter(())
+        # Helpers that are busy with another picture are not waited for.
         for share in shares:
-            share.result()
+            if not share.cancel():
+                share.result()
+
+
+@cache
+def _pool(process: int, threads: int) -> ThreadPoolExecutor:
+    """One for each process, because a forked one has none of its parent's threads."""
+    return ThreadPoolExecutor(threads)

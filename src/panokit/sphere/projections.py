@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from panokit.sphere.arrays import Array, namespace
+from panokit.sphere.arrays import Array, atan2, namespace
 
 
 def panorama_rays(cols: Array, rows: Array, width: int, height: int) -> Array:
@@ -30,8 +30,8 @@ def panorama_positions(directions: Array, width: int, height: int) -> tuple[Arra
     """Columns and rows at which an equirectangular picture shows directions of any length."""
     xp = namespace(directions)
     x, y, z = directions[..., 0], directions[..., 1], directions[..., 2]
-    cols = xp.atan2(x, y) * (width / (2 * math.pi)) + (width - 1) / 2
-    rows = xp.atan2(xp.sqrt(x * x + y * y), z) * (height / math.pi) - 0.5
+    cols = atan2(x, y) * (width / (2 * math.pi)) + (width - 1) / 2
+    rows = atan2(xp.sqrt(x * x + y * y), z) * (height / math.pi) - 0.5
     return cols, rows
 
 

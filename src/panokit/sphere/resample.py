@@ -8,7 +8,7 @@ import numpy as np
 
 from panokit.sphere.bands import in_bands
 from panokit.sphere.layout import Layout
-from panokit.sphere.maps import KERNEL_REACH, Locate, TileMap, tile_maps
+from panokit.sphere.maps import KERNEL_REACH, Locate, TileMap, tile_maps, whole_map
 from panokit.sphere.projections import panorama_positions, panorama_rays, pinhole_rays
 from panokit.sphere.sampler import Interpolation as Interpolation
 from panokit.sphere.sampler import Sampler, average, check_interpolation
@@ -22,7 +22,6 @@ _MOST_SAMPLES = 16  # along a pixel's side
 _REMEMBERED_SAMPLES = 2_200_000  # 8 bytes each; for more, the maps are a small part of the work
 _TILE = 256  # a tile's map, source and result stay in the processor's cache
 _FEW_PIXELS = 160_000  # up to here, planning tiles takes longer than locating every pixel
-_CACHED_PIXELS = 16_384  # whose directions stay in the processor's cache
 _SMALL_SOURCE = 1100  # and up to this width float32 does that exactly enough
 
 
@@ -35,7 +34,7 @@ def turn(
         return np.roll(pixels, -shift, axis=1)
     height, width = (width // 2, width) if width else pixels.shape[:2]
     rays = partial(panorama_rays, width=width, height=height)
-    return resample(pixels, rays, (width, height), rotation, Sampler(pixels, interpolation))
+    return resample(pixels, rays, (width, height), rotation, Sampler(pixels, interpolation), is_sphere=True)
 
 
 def turn_layout(
@@ -78,10 +77,11 @@ def resample(
     out: np.ndarray | None = None,
     samples: int = 1,
     maps: Maps | None = None,
+    is_sphere: bool = False,
 ) -> np.ndarray:
     """A (width, height) picture whose pixels show the panorama along `rotation @ rays`.
 
-    With `crop`, the pixels are one eye of that partial sphere.
+    With `crop`, the pixels are one eye of that partial sphere. With `is_sphere`, the result is a full one.
     """
     source = np.atleast_3d(pixels)
     source_height, source_width, channels = source.shape
@@ -105,12 +105,7 @@ def resample(
         target[~seen] = 0
 
     if crop is None and samples == 1 and width * height <= _FEW_PIXELS and source_width <= _SMALL_SOURCE:
-        cols, rows = (np.arange(count, dtype=np.float32) for count in size)
-        positions, step = np.empty((2, height, width), np.float32), -(-_CACHED_PIXELS // width)
-        for top in range(0, height, step):
-            positions[0, top : top + step], positions[1, top : top + step] = locate(
-                cols, rows[top : top + step, None]
-            )
+        positions = whole_map(locate, size, (source_width, source_height) if is_sphere else None)
         positions += KERNEL_REACH
         sample(padded(source, KERNEL_REACH), positions, result)
     else:

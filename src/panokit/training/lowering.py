@@ -71,7 +71,7 @@ class _Writer:
         return self.shaped(maps, *self.shapes[node.output[0]])
 
     def pooled(self, node: onnx.NodeProto, shape: tuple[int, ...], attributes: dict[str, Any]) -> str | None:
-        kernel, strides, pads = (attributes.get(name) for name in ("kernel_shape", "strides", "pads"))
+        kernel, strides, pads = (attributes.get(name, []) for name in ("kernel_shape", "strides", "pads"))
         if (kernel, strides, pads, attributes["count_include_pad"]) == ([3, 3], [1, 1], [1, 0, 1, 0], 0):
             return self.box_blurred(node.input[0], shape)
         if len(shape) != 4 or kernel != strides or any(pads) or shape[2] % kernel[0] or shape[3] % kernel[1]:
