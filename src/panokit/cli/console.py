@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from panokit.errors import PanokitError
+from panokit.errors import missing_extra
 
 
 def printable(text: str) -> str:
@@ -37,5 +37,4 @@ def needs_extra(extra: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        advice = f"in panokit's source folder, run: pip install '.[{extra}]'"
-        raise PanokitError(f"this command needs {error.name}, from the {extra} extra; {advice}") from error
+        raise missing_extra(extra, error.name) from error
