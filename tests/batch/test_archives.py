@@ -85,3 +85,14 @@ def test_content_is_on_the_disk_before_it_has_its_name(tmp_path, monkeypatch):
     )
     panokit.write(target, np.zeros((4, 8), np.uint8))
     assert synced == [(target.read_bytes(), False)]
+
+
+def test_raw_files_get_one_remark_and_are_no_failures(cli, picture):
+    picture("in/a.jpg")
+    Path("in/raw").mkdir()
+    for name in ("a.psd", "raw/a.DNG", "raw/b.dng"):
+        Path("in", name).touch()
+    result = cli("rotate", "in", "-o", "out", "--yaw", 5)
+    assert result.status == 0 and "passed over 2 .dng, 1 .psd" in result.err
+    result = cli("tilt", "in/raw")
+    assert result.status == 2 and "no pictures; passed over 2 .dng" in result.err

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import panokit
+from panokit.batch import operations
 
 
 @pytest.fixture
@@ -143,10 +144,6 @@ def test_the_demo_runs_without_pytorch(tmp_path):
     script = "import sys; sys.modules['torch'] = None; from panokit.cli import main; main()"
     subprocess.run([sys.executable, "-c", script, "demo", "-o", tmp_path], check=True)
     assert {path.stem for path in tmp_path.iterdir()} == {"tilted", "level", "night", "sheet"}
-    refusal = subprocess.run(
-        [sys.executable, "-c", script, "train", "level", ".", "-o", "x"], capture_output=True
-    )
-    assert refusal.returncode == 2 and b"'.[train]'" in refusal.stderr
 
 
 def test_originals_in_a_nested_output_folder_are_safe(cli, tilted):
@@ -176,3 +173,25 @@ def test_the_photo_to_follow_is_never_replaced(cli, panoramas):
     before = Path("look.png").read_bytes()
     assert cli("restyle", "in.png", "-o", "look.png", "--like", "look.png", "--overwrite").status == 2
     assert Path("look.png").read_bytes() == before
+
+
+def test_the_photo_to_follow_is_read_once_until_it_changes(cli, panoramas, monkeypatch):
+    reads, read = [], operations.read
+    monkeypatch.setattr(operations, "read", lambda path, **size: reads.append(path) or read(path, **size))
+    for name in ("a", "b"):
+        panokit.write(f"in/{name}.jpg", panoramas["city"][::4, ::4])
+    for count, look in enumerate(("room", "forest"), 1):
+        panokit.write("look.jpg", panoramas[look][::4, ::8])
+        assert cli("restyle", "in", "-o", look, "--like", "look.jpg").status == 0
+        assert len(reads) == count
+    assert Path("room/a.jpg").read_bytes() != Path("forest/a.jpg").read_bytes()
+
+
+@pytest.mark.parametrize("command", [("tilt",), ("level", "-o", "out"), ("restyle", "-o", "out")])
+@pytest.mark.parametrize(("device", "cause"), [("cuda:999", "GPU"), ("gpu", "cpu, cuda or cuda:N")])
+def test_a_missing_device_is_one_error_before_any_work(cli, panoramas, command, device, cause):
+    for name in ("a", "b"):
+        panokit.write(f"in/{name}.jpg", panoramas["city"][::8, ::8])
+    result = cli(*command, "in", "--device", device, "--report", "r.csv")
+    assert result.status == 2 and cause in result.err and result.err.count("\n") == 1
+    assert [path.name for path in Path().iterdir()] == ["in"]

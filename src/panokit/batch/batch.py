@@ -1,8 +1,7 @@
 """Carries out a plan: skips what is done, runs the rest, and writes the report."""
 
-import shutil
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,10 +9,10 @@ from pathlib import Path
 from panokit.batch import runner
 from panokit.batch.job import Existing, Job
 from panokit.batch.ledger import Ledger
+from panokit.batch.leftovers import Leftovers
 from panokit.batch.outcome import Outcome
 from panokit.batch.plan import Plan, names_a_picture
 from panokit.batch.report import check_report, writing_report
-from panokit.media.atomic import SCRATCH_PREFIX, SCRATCH_SUFFIX
 
 
 @dataclass
@@ -27,7 +26,7 @@ class Batch:
     def run(
         self,
         done: Callable[[Outcome], None],
-        workers: int | None = None,
+        workers: runner.Pool | int | None = None,
         partly: Callable[[float], None] = lambda share: None,
     ) -> None:
         plan, report = self.plan, self.report
@@ -43,8 +42,9 @@ class Batch:
                 whole = partial(ledger.note_report, settings=plan.settings)
                 shows.insert(0, stack.enter_context(writing_report(report, whole)))
             plan.claim_output()
-            # Removed at the end: by then, those of another batch that is writing here are gone by themselves.
-            leftovers = self._scratch_files() if self.resume or self.overwrite else []
+            leftovers = Leftovers()
+            if self.resume or self.overwrite:
+                leftovers.note_beside(pair.target for job in plan.jobs for pair in job.pairs)
             started: dict[Path, tuple[Job, str]] = {}
 
             def finish(outcome: Outcome) -> None:
@@ -54,21 +54,17 @@ class Batch:
                     show(outcome)
 
             runner.run(self._works(ledger, started), finish, workers, partly)
-            for path in leftovers:
-                with suppress(OSError):
-                    shutil.rmtree(path) if path.is_dir() else path.unlink()
+            leftovers.remove()
 
-    def _works(self, ledger: Ledger, started: dict[Path, tuple[Job, str]]) -> Iterator[runner.Work]:
+    def _works(self, ledger: Ledger, started: dict[Path, tuple[Job, str]]) -> Iterator[runner.Work | Outcome]:
         existing: Existing = "replace" if self.overwrite else "verify" if self.resume else "refuse"
+        again: Existing = "replace" if self.overwrite else "verify"
         for job in self.plan.jobs:
             premises = ledger.premises(job)
             if self.resume and (outcome := ledger.finished(job, premises)):
                 self.skipped += 1
-                yield runner.Work(job.source, partial(job.named, outcome))
+                yield job.named(outcome)
             else:
                 started[job.source] = job, premises
-                yield runner.Work(job.source, partial(job, existing))
-
-    def _scratch_files(self) -> list[Path]:
-        folders = {pair.target.parent for job in self.plan.jobs for pair in job.pairs}
-        return [path for folder in folders for path in folder.glob(f"{SCRATCH_PREFIX}*{SCRATCH_SUFFIX}")]
+                targets = tuple(pair.target for pair in job.pairs)
+                yield runner.Work(job.source, partial(job, existing), partial(job, again), targets)

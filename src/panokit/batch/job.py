@@ -9,9 +9,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal, NamedTuple
 
-from panokit.batch.operations import Companion
+from panokit.batch.operations import Companion, EstimateTilt
 from panokit.batch.outcome import Outcome
-from panokit.batch.videos import convert_video
+from panokit.batch.videos import convert_video, estimate_video
 from panokit.errors import PanokitError
 from panokit.media.atomic import SCRATCH_PREFIX, SCRATCH_SUFFIX
 from panokit.video import is_video
@@ -56,6 +56,10 @@ class Job:
             companions=tuple(pair.target for pair in self.companions),
             companion_files=tuple(pair.source for pair in self.companions),
         )
+
+
+def estimate_file(model: str, source: Path) -> Outcome:
+    return estimate_video(model, source) if is_video(source) else EstimateTilt(model)(source)
 
 
 def check_free(pairs: tuple[Pair, ...], existing: Existing) -> None:

@@ -57,6 +57,8 @@ class Ledger:
         return outcome_of(line, FrameLines(frames) if frames else None)
 
     def note(self, job: Job, premises: str, outcome: Outcome) -> None:
+        if not job.target.exists():  # written on another machine, and not seen from here yet
+            return
         self._put(_digest(job.target.absolute()), _state(job, premises), outcome.to_json())
 
     def wrote_report(self, report: Path, settings: object) -> bool:

@@ -1,6 +1,7 @@
 """The work done on one file. Each operation is a plain value, so it can be sent to any worker."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 from panokit import verbs
@@ -79,7 +80,11 @@ class Restyle:
     like: Path | None = None  # a photo whose look to follow
 
     def example(self) -> Photo | None:
-        return read(self.like, min_width=2 * PHOTO_SIZE) if self.like else None
+        if not self.like:
+            return None
+        with naming(self.like):
+            status = self.like.stat()
+        return _example(self.like, (status.st_ino, status.st_ctime_ns))
 
     def __call__(self, source: Path, target: Path) -> Outcome:
         photo, outcome = read_panorama(source), Outcome(source, output=target, turn=Turn())
@@ -161,6 +166,12 @@ def _carried_out(outcome: Outcome, quality: int | None, photo: Photo | None = No
         return outcome
     turned = turn.picture(photo or read_panorama(source), outcome.interpolation)
     return replace(outcome, dropped=write(target, turned, quality=quality))
+
+
+@lru_cache(maxsize=1)
+def _example(path: Path, stamp: object) -> Photo:
+    """Read once for all of a batch's files. `stamp` is part of the key, so a changed photo is read again."""
+    return read(path, min_width=2 * PHOTO_SIZE)
 
 
 def _tagged(source: Path) -> Tilt:

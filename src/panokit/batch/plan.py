@@ -6,12 +6,10 @@ from pathlib import Path
 
 from panokit.batch.job import Job, Operation
 from panokit.batch.names import folded
-from panokit.batch.sources import MEDIA, RESULTS_MARK, Source, find_sources, identity
+from panokit.batch.sources import MEDIA, OTHER_VIDEOS, RESULTS_MARK, Source, find_sources, identity
 from panokit.errors import PanokitError
 from panokit.media import SUFFIXES, write_bytes
 from panokit.video import VIDEO_SUFFIXES, is_video
-
-_OTHER_VIDEOS = (".avi", ".mpg", ".mxf", ".ts", ".wmv")
 
 
 @dataclass(frozen=True)
@@ -57,7 +55,7 @@ def names_a_picture(output: Path) -> bool:
 def target_of(name: Path, output: Path, one_file: bool) -> Path:
     """`output` is a file for one input file, and otherwise a folder that mirrors the inputs' names."""
     is_meant_as_file = names_a_picture(output) or (
-        output.suffix.lower() in _OTHER_VIDEOS and not output.is_dir()
+        output.suffix.lower() in OTHER_VIDEOS and not output.is_dir()
     )
     if one_file and is_meant_as_file:
         if output.suffix.lower() not in (suffixes := VIDEO_SUFFIXES if is_video(name) else SUFFIXES):

@@ -1,6 +1,7 @@
 """Which files a command reads."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +14,10 @@ RESULTS_MARK = ".panokit-results"
 # With those that can't be read: in a folder they are reported as failures, not passed over.
 PICTURES = SUFFIXES | {".heic", ".heif", ".bmp", ".gif", ".jp2", ".jxl", ".tga"}
 MEDIA = PICTURES | VIDEO_SUFFIXES
+OTHER_VIDEOS = {".avi", ".m2ts", ".mpg", ".mts", ".mxf", ".ts", ".wmv"}
+# These usually lie beside the picture that was made from them, so they get one remark and are no failures.
+_RAW = {".arw", ".cr2", ".cr3", ".dng", ".gpr", ".nef", ".orf", ".pef", ".raf", ".raw", ".rw2", ".srw"}
+_PASSED_OVER = _RAW | {".psb", ".psd", ".xcf"} | OTHER_VIDEOS
 # Hidden on the systems that make them, and full of thumbnails and deleted pictures.
 _SYSTEM_FOLDERS = {
     "@eadir",
@@ -77,8 +82,16 @@ def find_sources(inputs: Sequence[Path]) -> list[Source]:
         for file, name in files:
             found.setdefault(str(absolute(file)), Source(file, name))
     if not found:
-        raise PanokitError(f"{', '.join(map(str, inputs))}: no pictures")
+        raise PanokitError("; ".join([f"{', '.join(map(str, inputs))}: no pictures", *passed_over(inputs)]))
     return list(found.values())
+
+
+def passed_over(inputs: Sequence[Path]) -> list[str]:
+    """A remark on the raw, layered and video files in these folders that aren't read, if there are any."""
+    files = (file for given in inputs if given.is_dir() for file in pictures_in(given, _PASSED_OVER))
+    counts = Counter(file.suffix.lower() for file in files)
+    kinds = ", ".join(f"{count} {suffix}" for suffix, count in sorted(counts.items()))
+    return [f"passed over {kinds}, which can't be read; export them as JPEG, TIFF or MP4"] if counts else []
 
 
 def identity(path: Path) -> tuple[int, int] | None:

@@ -104,9 +104,11 @@ def plan_projection(operation: View | Cubemap, inputs: Sequence[Path], output: P
     if videos := [given for given in inputs if is_video(given) and not given.is_dir()]:
         raise PanokitError(f"{videos[0]}: a video, and this command takes only pictures")
     plan = plan_batch(operation, inputs, output)
-    plan = replace(plan, jobs=[job for job in plan.jobs if not is_video(job.source)])
+    stills = [job for job in plan.jobs if not is_video(job.source)]
+    if count := len(plan.jobs) - len(stills):
+        plan = replace(plan, remarks=[f"passed over {count} video(s); this command takes only pictures"])
     jobs: list[Job] = []
-    for job in plan.jobs:
+    for job in stills:
         if isinstance(operation, Cubemap) and operation.layout == "faces":
             front, *others = (job.target.with_stem(f"{job.target.stem}_{face}") for face in FACES)
             jobs.append(

@@ -43,6 +43,9 @@ Sequence = Annotated[
     bool, Option("--sequence", help="Each folder's photos are from one ride: estimate their tilts together.")
 ]
 Leveller = Annotated[str, Option("--model", metavar="DIR", help="A leveller's model folder.")]
+Device = Annotated[
+    str, Option("--device", metavar="NAME", help="Where the networks run: cpu, cuda or cuda:N.")
+]
 Interpolation = Annotated[Literal["nearest", "linear", "cubic"], Option(help="Use nearest for label maps.")]
 Quality = Annotated[
     int | None, Option(min=1, max=100, help="Of JPEG or video.  [default: the JPEG's; 90 for video]")
@@ -61,6 +64,9 @@ class Reading:
     overwrite: Overwrite = False
     jobs: Annotated[
         int | None, Option("--jobs", "-j", min=1, help="Files at once.  [default: cores, up to 8]")
+    ] = None
+    ray: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Work on this Ray cluster: HOST:PORT, or auto.")
     ] = None
 
 

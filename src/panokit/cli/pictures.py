@@ -6,6 +6,7 @@ from typer import BadParameter, Option
 
 from panokit.cli.options import (
     Companions,
+    Device,
     Inputs,
     Interpolation,
     Leveller,
@@ -20,12 +21,18 @@ from panokit.cli.options import (
 )
 
 
-def tilt(run: Reading, inputs: Inputs, sequence: Sequence = False, model: Leveller = "leveller") -> None:
+def tilt(
+    run: Reading,
+    inputs: Inputs,
+    sequence: Sequence = False,
+    model: Leveller = "leveller",
+    device: Device = "cpu",
+) -> None:
     """Estimate each panorama's pitch and roll, in degrees."""
-    from panokit.cli.batches import estimate, open_model
+    from panokit.cli.batches import estimate
+    from panokit.cli.workers import open_models
 
-    open_model(model, "leveller")
-    estimate(model, inputs, run, sequence)
+    estimate(model, inputs, run, open_models(run, device, leveller=model), sequence)
 
 
 def level(
@@ -43,13 +50,15 @@ def level(
         Option(min=0, callback=finite, metavar="SECONDS", help="Even out a video's panning over this time."),
     ] = 0,
     model: Leveller = "leveller",
+    device: Device = "cpu",
     interpolation: Interpolation = "cubic",
     companions: Companions = None,
 ) -> None:
     """Make the horizon level. A picture whose tilt is in doubt is copied unchanged."""
     from panokit.batch.operations import Level
     from panokit.batch.plan import plan_batch
-    from panokit.cli.batches import convert, open_model
+    from panokit.cli.batches import convert
+    from panokit.cli.workers import open_models
     from panokit.upright.tilt import Tilt
     from panokit.video import is_video
 
@@ -60,13 +69,12 @@ def level(
         raise BadParameter(
             "--sequence and --smooth-heading are for estimated tilts, not given or tagged ones"
         )
-    if not (known or from_tags):
-        open_model(model, "leveller")
+    models = open_models(run, device, leveller=None if known or from_tags else model)
     operation = Level(model, known, from_tags, tags_only, force, interpolation, run.quality, smooth_heading)
     plan = plan_batch(operation, inputs, output)
     if smooth_heading and not any(is_video(job.source) for job in plan.jobs):
         raise BadParameter("--smooth-heading is for video")
-    convert(plan, run, companions, model if sequence else None)
+    convert(plan, run, companions, models, model if sequence else None)
 
 
 def rotate(
