@@ -1,5 +1,6 @@
 """Level and restyle 360° panoramas."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,9 @@ if TYPE_CHECKING:
     from panokit.verbs import estimate_tilt, level, restyle, rotate
     from panokit.video.verbs import estimate_track, level_video, restyle_video, rotate_video
     from panokit.views import cubemap, from_cubemap, view
+
+# ONNX Runtime reports its use to its maker unless this is set before any library imports it.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = [
     "PanokitError",

@@ -1,5 +1,8 @@
 import json
+import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -59,3 +62,17 @@ def test_weights_outside_the_folder_are_not_read(folder):
     (folder / "model.onnx").write_bytes(graph.replace(b"weights.safetensors", b"../hts.safetensors_"))
     with pytest.raises(PanokitError):
         load_model(folder, "leveller")
+
+
+def test_onnx_runtime_is_told_not_to_report_before_it_loads(tmp_path):
+    script = """if True:
+        import os, sys
+        os.environ.pop("ORT_DISABLE_TELEMETRY", None)
+        import panokit
+        assert "onnxruntime" not in sys.modules and os.environ["ORT_DISABLE_TELEMETRY"] == "1"
+        from panokit.models.model import load_model
+        load_model("leveller", "leveller")
+    """
+    home = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", script], env=os.environ | home, check=True)
+    assert not list(tmp_path.iterdir())  # where its device identifier and its queue of events would be

@@ -41,6 +41,7 @@ def check_device_name(device: str) -> None:
 def open_session(graph: bytes, options: Any, device: str) -> Any:
     import onnxruntime
 
+    onnxruntime.disable_telemetry_events()  # in case the program imported it before panokit
     providers: list[Any] = ["CPUExecutionProvider"]
     if device != "cpu":
         graph = with_float_products(graph)
