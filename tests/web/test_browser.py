@@ -56,7 +56,10 @@ def test_correct_a_picture_and_export_what_the_viewer_shows(page, tmp_path, pano
     expect(page.locator(".card .name").first).to_have_text("z.png")
     expect(page.locator(".card", has_text=BAD)).to_contain_text("The file is empty")
     expect(page.locator("#stage")).to_have_attribute("aria-busy", "false")
-    for key in "Shift+ArrowUp", "Shift+ArrowUp", "ArrowLeft", "ArrowLeft", "g", "d", "d", "d", "w":
+    page.fill("#pitch", "-2,5")
+    page.keyboard.press("Enter")
+    expect(page.locator("#pitch")).to_have_value("-2.50")
+    for key in "r", "Shift+ArrowUp", "Shift+ArrowUp", "ArrowLeft", "ArrowLeft", "g", "d", "d", "d", "w":
         page.keyboard.press(key)
     expect(page.locator("#pitch")).to_have_value("22.00")
     expect(page.locator("#roll")).to_have_value("-31.00")

@@ -11,6 +11,7 @@ from panokit.batch.sources import PICTURES, RESULTS_MARK, pictures_in
 from panokit.errors import PanokitError
 from panokit.media import UNSTITCHED_SUFFIXES, write_bytes
 from panokit.media.atomic import naming
+from panokit.video import is_video
 
 REPORT, EXPORTS, UPLOADS = "panokit-review.jsonl", "panokit-export", "uploads"
 Stamp = tuple[int, int]  # size and time of modification
@@ -82,7 +83,8 @@ class Folder:
         """Without folders, or anything else that a file system would act on."""
         name = re.sub(r'[\x00-\x1f<>:"|?*]', "_", re.split(r"[/\\]", given)[-1]).strip(". ")
         if Path(name).suffix.lower() not in _LISTED:
-            raise PanokitError("not a picture's name")
+            is_clip = is_video(Path(name))
+            raise PanokitError("a video; give it to `panokit level`" if is_clip else "not a picture's name")
         return name
 
     def adopt(self, upload: Path) -> str:

@@ -1,9 +1,8 @@
 // What the buttons and keys do to the open picture.
 
-import { call } from "./api.js";
-import { complain, toast } from "./messages.js";
+import { toast } from "./messages.js";
 import { setMode } from "./stage.js";
-import { current, isEditable, nextToReview, open, setLook, setTilt, store, sync } from "./store.js";
+import { current, isEditable, nextToReview, open, resetTilt, setLook, setTilt, store, sync } from "./store.js";
 
 const editing = (action) => (...values) => {
   if (!isEditable()) return;
@@ -18,7 +17,7 @@ export const setAngle = editing((picture, name, value) => {
 });
 export const nudge = editing((picture, name, by) => setAngle(name, picture[name] + by));
 export const keepAsShot = editing(() => setTilt(0, 0));
-export const reset = editing(({ id }) => sync(() => call("DELETE", `pictures/${id}/tilt`)).catch(complain("Not reset")));
+export const reset = editing(resetTilt);
 
 const acceptAngles = editing(({ pitch, roll }) => setTilt(pitch, roll));
 

@@ -38,7 +38,7 @@ const KEYS = {
 document.onkeydown = (event) => {
   const { target } = event, key = event.key.toLowerCase();
   if (event.ctrlKey || event.metaKey || event.altKey || $("dialog[open]")) return;
-  if (target.matches("[type=number], [type=search]")) return void (["enter", "escape"].includes(key) && target.blur());
+  if (target.matches("[type=text], [type=search]")) return void (["enter", "escape"].includes(key) && target.blur());
   if (key === "shift") return setMode("shift", true);
   const isTheControls = key === "enter" ? target.matches("button, a") : key.startsWith("arrow") && target.matches("input");
   if (isTheControls || !Object.hasOwn(KEYS, key)) return;

@@ -12,17 +12,20 @@ let shownId;
 
 const title = (style) => sentence(style.replaceAll("-", " "));
 
-function describe({ status, estimate, reviewed }) {
+function describe({ status, estimate, reviewed, pitch, roll }) {
   if (status === "waiting") return "Looking for the horizon…";
   if (status === "failed") return "";
   if (!estimate) return reviewed ? "These angles were given, not estimated." : "The file has changed since these angles were chosen. Check them, and accept.";
   const found = `Estimate: pitch ${degrees(estimate.pitch)}, roll ${degrees(estimate.roll)}, within ${degrees(estimate.uncertainty)}.`;
-  return status === "unsure" ? `${found} It is applied only if you accept it.` : found;
+  if (status === "unsure") return `${found} It is applied only if you accept it.`;
+  return reviewed || pitch || roll ? found : `${found} That counts as level.`;
 }
 
 /** What someone is typing stays as typed. */
 function fill(input, value) {
-  if (input !== document.activeElement || input.type === "range" || shownId !== store.currentId) input.value = value;
+  if (input === document.activeElement && input.type === "text" && shownId === store.currentId) return;
+  input.value = value;
+  input.setCustomValidity("");
 }
 
 function render() {
@@ -41,7 +44,7 @@ function render() {
       Object.assign(slider, { min: middle - SLIDER_REACH, max: middle + SLIDER_REACH });
     }
     fill(slider, angle);
-    fill($("[type=number]", dial), angle.toFixed(2));
+    fill($("[type=text]", dial), angle.toFixed(2));
   }
   renderLook(picture.look);
   shownId = picture.id;
@@ -79,7 +82,12 @@ async function useForAll() {
   }
 }
 
-const whenValid = (action) => ({ target }) => target.value !== "" && target.checkValidity() && action(target.valueAsNumber);
+/** A number field would drop the comma of "2,5" in an English browser, and give 25. */
+const whenValid = (action) => ({ target }) => {
+  const value = Number(target.value.replace("−", "-").replace(",", ".").replace("°", "").trim() || NaN);
+  target.setCustomValidity(Math.abs(value) <= (target.dataset.limit ?? Infinity) ? "" : "Not a number in range");
+  if (target.checkValidity()) action(value);
+};
 
 for (const dial of dials) {
   const name = dial.dataset.angle;

@@ -34,7 +34,7 @@ export const pictures = () => [...known.keys()].map(picture);
 export function picture(id) {
   const saved = known.get(id), tilt = unsaved.tilt.get(id), look = unsaved.look.get(id);
   if (!saved || !(tilt || look)) return saved;
-  return { ...saved, ...(tilt && { ...tilt, status: "ok", reviewed: true }), ...look, exported: false };
+  return { ...saved, ...tilt, ...look, exported: false };
 }
 
 export function started() {
@@ -61,7 +61,15 @@ export function show({ filter = store.filter, search = store.search }) {
 export function setTilt(pitch, roll) {
   const rounded = (angle) => Math.round(angle * 1e4) / 1e4 + 0;
   const wrapped = Math.abs(roll) > 180 ? roll - 360 * Math.round(roll / 360) : roll;
-  edit("tilt", { pitch: rounded(Math.max(-90, Math.min(90, pitch))), roll: rounded(wrapped) });
+  edit("tilt", { pitch: rounded(Math.max(-90, Math.min(90, pitch))), roll: rounded(wrapped), status: "ok", reviewed: true });
+}
+
+/** Shown at once, so that the next key starts from the estimate and not from what was taken back. */
+export function resetTilt() {
+  const { estimate } = current();
+  const shown = estimate ? { pitch: estimate.pitch, roll: estimate.roll } : { status: "waiting" };
+  edit("tilt", { ...shown, reviewed: false });
+  sync();
 }
 
 export const setLook = (look) => edit("look", { look });
@@ -98,7 +106,8 @@ export function sync(action, rescan = false) {
 
 export async function save() {
   const requests = {
-    tilt: (id, json) => call("PUT", `pictures/${id}/tilt`, { json, keepalive: true }),
+    tilt: (id, { pitch, roll, reviewed }) =>
+      call(reviewed ? "PUT" : "DELETE", `pictures/${id}/tilt`, { json: reviewed && { pitch, roll }, keepalive: true }),
     look: (id, json) => call("PUT", "look", { json: { ...json, ids: [id] }, keepalive: true }),
   };
   for (const kind in unsaved) {

@@ -17,7 +17,7 @@ async function upload(files) {
       failures.push(`${file.name}: ${error.message}`);
     }
   }
-  const title = failures.length ? `${counted(failures.length, "file")} not added` : `Added ${counted(added.length)}`;
+  const title = failures.length ? `Added ${added.length} of ${counted(files.length, "file")}` : `Added ${counted(added.length)}`;
   toast("upload", title, { lines: failures, failed: failures.length > 0 });
   if (!added.length) return;
   await sync();
