@@ -6,7 +6,7 @@ import { complain, confirmed, toast } from "./messages.js";
 import { current, isEditable, pictures, setTilt, store, subscribe, sync } from "./store.js";
 
 const queued = new Set(); // ids that were asked for while another export ran
-let watched = null; // {download}, while the page follows an export
+let watched = null; // {download, marks}, while the page follows an export
 let isStarting = false;
 
 async function start(ids) {
@@ -44,16 +44,26 @@ async function exportAll() {
     unsure && `${counted(unsure, "unsure picture")} won't be levelled, unless you accept the angles first.`,
     waiting && `${counted(waiting)} will be estimated on the way, and levelled if that is sure.`,
     failed && `${counted(failed)} can't be read, and will be left out.`,
-    ...restricted.map(({ name, terms }) => `${name} is non-commercial. ${terms}`),
+    ...restricted.map(({ name, terms }) => `The style ${name}: ${terms}`),
   ];
   const ids = all.filter(({ status }) => status !== "failed").map(({ id }) => id);
   if (await confirmed(`Export ${counted(ids.length)}?`, lines, "Export")) start(ids);
 }
 
+/** From the pace of the last while, since pictures that are up to date take no time. */
+function timeLeft(done, total) {
+  const marks = (watched.marks ??= []);
+  if (done !== marks.at(-1)?.done) marks.push({ done, at: performance.now() });
+  if (marks.length < 4) return;
+  const first = marks.at(-40) ?? marks[1], last = marks.at(-1);
+  const minutes = Math.round(((total - done) * (last.at - first.at)) / (last.done - first.done) / 60000);
+  return minutes > 0 && `About ${counted(minutes, "minute")} left`;
+}
+
 function showProgress({ cancelled, total, written, failures }) {
   const done = written + failures.length;
   const title = cancelled ? "Stopping…" : `Exporting ${Math.min(done + 1, total).toLocaleString()} of ${total.toLocaleString()}`;
-  const lines = [queued.size && `${queued.size} more to follow`];
+  const lines = [timeLeft(done, total), queued.size && `${queued.size} more to follow`];
   toast("export", title, { lines, progress: Math.max(done / total, 0.03), onStop: stop });
 }
 

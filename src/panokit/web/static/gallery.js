@@ -1,33 +1,20 @@
-// The list of thumbnails, which grows as it is scrolled.
+// The list of thumbnails, and its filters and counts.
 
 import { previewPath } from "./api.js";
 import { $, degrees, fromTemplate, press, sentence, setBadge } from "./dom.js";
+import { Scroller } from "./scroller.js";
 import { open, picture, pictures, show, started, store, subscribe } from "./store.js";
 
-const PAGE = 60;
-const FIRST = 12; // loaded without waiting for the first frame to tell what is in view
 const AT_ONCE = 3; // a browser has six connections, and the open picture mustn't wait for one
 const WIDTH = devicePixelRatio > 1 ? 384 : 192;
 
 const cards = new Map();
-const inView = new Set();
-let limit = PAGE, loading = 0, revealed;
-
-const watcher = new IntersectionObserver((changes) => {
-  for (const { target, isIntersecting } of changes) {
-    if (target !== $("#more")) inView[isIntersecting ? "add" : "delete"](target);
-    else if (isIntersecting && limit < store.order.length) {
-      limit += PAGE;
-      render();
-    }
-  }
-  loadThumbnails();
-}, { root: $("#gallery"), rootMargin: "150px" });
-watcher.observe($("#more"));
+const scroller = new Scroller($("#gallery"), $("#cards"), drawCards);
+let inView = [], loading = 0, revealed;
 
 /** Empty cards come first, and may get the camera's own thumbnail, which the true one replaces later. */
 function loadThumbnails() {
-  const behind = [...inView].filter((card) => card.wanted && card.loaded !== card.wanted);
+  const behind = inView.filter((card) => card.wanted && card.loaded !== card.wanted);
   const empty = behind.filter((card) => !card.loaded);
   for (const card of empty.length ? empty : behind) {
     if (loading < AT_ONCE && !card.isLoading) load(card);
@@ -50,12 +37,7 @@ function load(card) {
 }
 
 function cardFor(id) {
-  if (!cards.has(id)) {
-    const card = Object.assign(fromTemplate("#card"), { onclick: () => open(id) });
-    cards.set(id, card);
-    watcher.observe(card);
-    if (cards.size <= FIRST) inView.add(card);
-  }
+  if (!cards.has(id)) cards.set(id, Object.assign(fromTemplate("#card"), { onclick: () => open(id) }));
   const card = cards.get(id), shown = picture(id);
   card.ariaCurrent = id === store.currentId;
   if (card.shown !== shown) fill(Object.assign(card, { shown }), shown);
@@ -75,27 +57,17 @@ function fill(card, shown) {
   card.wanted = error ? null : `api/${previewPath(shown, { width: WIDTH, ...tilt })}`;
 }
 
-function render() {
-  limit = Math.max(limit, store.order.indexOf(store.currentId) + PAGE / 2);
-  const list = $("#cards"), wanted = store.order.slice(0, limit).map(cardFor);
-  const kept = new Set(wanted);
-  for (const card of [...list.children]) if (!kept.has(card)) card.remove();
-  let place = list.firstElementChild;
-  for (const card of wanted) {
-    if (card === place) place = place.nextElementSibling;
-    else list.insertBefore(card, place);
-  }
-  if (revealed !== store.currentId) reveal(cards.get((revealed = store.currentId)));
-  renderCounts();
+function drawCards() {
+  inView = scroller.draw(store.order.length, (index) => cardFor(store.order[index]));
   loadThumbnails();
 }
 
-/** Scrolls the list alone: on a phone, scrollIntoView would move the page too. */
-function reveal(card) {
-  if (!card?.isConnected) return;
-  const box = card.getBoundingClientRect(), frame = $("#gallery").getBoundingClientRect();
-  const past = (start, end) => Math.min(box[start] - frame[start] - 12, Math.max(box[end] - frame[end] + 12, 0));
-  $("#gallery").scrollBy(past("left", "right"), past("top", "bottom"));
+function render() {
+  drawCards();
+  const subject = JSON.stringify([store.currentId, store.filter, store.search]);
+  if (subject !== revealed) scroller.reveal(store.order.indexOf(store.currentId));
+  revealed = subject;
+  renderCounts();
 }
 
 function renderCounts() {

@@ -59,7 +59,7 @@ function renderLook(look) {
   $("#percent").textContent = `${Math.round(100 * look.strength)}%`;
   const style = store.setup.styles.find(({ name }) => name === look.style);
   $("#terms").classList.toggle("restricted", Boolean(style?.non_commercial));
-  $("#terms").textContent = style?.non_commercial ? `Non-commercial. ${style.terms}` : "Styles are made for outdoor pictures in daylight.";
+  $("#terms").textContent = style?.non_commercial ? style.terms : "Styles are made for outdoor pictures in daylight.";
 }
 
 function addStyles() {
