@@ -70,6 +70,7 @@ def served(folder: Path, browser: Browser) -> Iterator[tuple[Page, dict[str, flo
             for name, test in {"list": LISTED, "first picture": SHOWN, "thumbnails": THUMBNAILS}.items():
                 page.evaluate(UNTIL.format(test))
                 times[f"address to {name}"] = time.perf_counter() - opened
+            times["command to thumbnails"] = time.perf_counter() - start
             yield page, times
         finally:
             page.close()
@@ -84,7 +85,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--files", type=int, default=2000)
     parser.add_argument("--runs", type=int, default=5)
-    parser.add_argument("--picture", type=Path, help="in place of the enlarged sample")
+    parser.add_argument("--picture", type=Path, help="in place of the sample, which has no EXIF thumbnail")
     options = parser.parse_args()
     chromium = os.environ.get("CHROMIUM") or shutil.which("chromium") or sys.exit("needs Chromium on PATH")
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:

@@ -75,6 +75,13 @@ def test_correct_a_picture_and_export_what_the_viewer_shows(page, tmp_path, pano
     page.click("#confirm .primary")
     expect(page.locator(".toast")).to_contain_text("Exported 2 pictures")
 
+    page.set_input_files("#files", tmp_path / "in/a.jpg")
+    expect(page.locator("#name")).to_have_text("uploads/a.jpg")
+    expect(page.locator("#export-one")).to_be_enabled()
+    page.keyboard.press("0")
+    page.keyboard.press("e")
+    expect(page.locator(".card", has_text="uploads/a.jpg")).to_contain_text("exported")
+
     exported = panokit.read(tmp_path / "in/panokit-export/z.png").pixels
     assert np.abs(exported - panoramas["room"].astype(float)).mean() < 3
     looking = np.array([45, 10, 0])

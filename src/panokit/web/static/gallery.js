@@ -10,7 +10,7 @@ const WIDTH = devicePixelRatio > 1 ? 384 : 192;
 
 const cards = new Map();
 const scroller = new Scroller($("#gallery"), $("#cards"), drawCards);
-let inView = [], loading = 0, revealed;
+let inView = [], loading = 0, revealed, hadProblem;
 
 /** Empty cards come first, and may get the camera's own thumbnail, which the true one replaces later. */
 function loadThumbnails() {
@@ -63,6 +63,8 @@ function drawCards() {
 }
 
 function render() {
+  if (hadProblem && !store.problem) for (const card of cards.values()) card.loaded = null; // the server is back
+  hadProblem = Boolean(store.problem);
   drawCards();
   const subject = JSON.stringify([store.currentId, store.filter, store.search]);
   if (subject !== revealed) scroller.reveal(store.order.indexOf(store.currentId));

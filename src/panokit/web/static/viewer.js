@@ -34,11 +34,17 @@ export class Viewer {
 
     // Pannellum's own horizon setting composes pitch and roll in the other order, and stops at 90°.
     const render = this.renderer.render.bind(this.renderer);
-    this.renderer.render = (pitch, yaw, hfov) => {
+    let isDue = false;
+    const draw = () => {
+      isDue = false;
       const seen = anglesOf(product(this.turn, this.camera));
-      render(seen.pitch * DEGREE, seen.yaw * DEGREE, hfov, { roll: -seen.roll * DEGREE });
+      render(seen.pitch * DEGREE, seen.yaw * DEGREE, this.pannellum.getHfov() * DEGREE, { roll: -seen.roll * DEGREE });
       this.drawGuides();
       this.onFrame();
+    };
+    this.renderer.render = () => {
+      if (!isDue) queueMicrotask(draw); // once, however often one event asks
+      isDue = true;
     };
     new ResizeObserver(() => this.pannellum.resize()).observe(container);
   }
