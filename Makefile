@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test
+.PHONY: demo test reference
 
 demo: .venv/base.installed
 	$(BIN)/panokit demo -o demo --overwrite
@@ -12,6 +12,9 @@ test: .venv/dev.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/pytest -q
+
+reference: .venv/base.installed
+	$(BIN)/typer panokit.cli utils docs --name panokit --title 'Command reference' --output docs/cli.md
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -48,7 +48,14 @@ def panokit(
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
     ] = False,
 ) -> None:
-    """Level and restyle 360° panoramas."""
+    """Level and restyle 360° panoramas.
+
+    An INPUT is a picture, a video or a folder. The output is a file for one input file, and otherwise a
+    folder that mirrors the inputs' names. An input is never replaced.
+
+    Data goes to stdout, and messages and progress to stderr. The exit status is 0 when done (unsure files
+    included), 1 when some file failed, 2 for wrong usage and 130 after Ctrl-C.
+    """
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -10,6 +10,7 @@ from panokit.models.info import ModelInfo
 
 
 def load_weights(network: nn.Module, folder: Path) -> None:
+    """Fill a network of the shape that the model folder was trained with."""
     files = {
         name.rpartition("-")[0]: path for name, path in ModelInfo.load(folder).weight_files(folder).items()
     }
