@@ -67,6 +67,13 @@ class Exif(Tiff):
         for tag, value in ((_WIDTH, width), (_HEIGHT, height), (_ORIENTATION, 1)):
             self.set_integer(self._main.get(tag), value)
 
+    @property
+    def thumbnail(self) -> bytes:
+        """A JPEG, or nothing."""
+        fields = self.fields(self.next_directory(self.first))
+        start, size = (self.integer(fields.get(tag)) for tag in (_THUMBNAIL_START, _THUMBNAIL_SIZE))
+        return bytes(self.data[start : start + size])
+
     def replace_thumbnail(self, candidates: Iterable[tuple[bytes, int, int]]) -> None:
         """Put the first (JPEG, width, height) that fits in the place of the thumbnail, if there is one."""
         fields = self.fields(self.next_directory(self.first))

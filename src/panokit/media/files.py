@@ -88,12 +88,12 @@ def read_panorama(path: PathLike, min_width: int | None = None) -> Photo:
         return photo
 
 
-def write(path: PathLike, photo: Photo | np.ndarray, *, quality: int | None = None) -> tuple[str, ...]:
+def write(path: PathLike, picture: Photo | np.ndarray, *, quality: int | None = None) -> tuple[str, ...]:
     """Create or replace a picture, in the format of its suffix. `quality` is for JPEG, WebP and AVIF.
 
     Returns the names of the parts of the photo's original file that were left out.
     """
-    photo = photo if isinstance(photo, Photo) else Photo(photo)
+    photo = picture if isinstance(picture, Photo) else Photo(picture)
     with naming(path):
         format = _format_for(path)
         _check_writable(photo.pixels, quality, format)

@@ -14,7 +14,6 @@ from panokit.media.photo import Photo
 
 _SIDE = 160
 _SAMPLES = 4  # along each side of a thumbnail's pixel; reading every pixel would take far longer
-_START, _SIZE = 0x201, 0x202  # the tags that point to it
 _LARGEST_SIDE = 1024
 _BAR_LEVEL = 12  # black, with room for JPEG's ringing
 
@@ -38,10 +37,8 @@ def thumbnails(photo: Photo) -> Iterator[tuple[bytes, int, int]]:
 
 def embedded_sphere(exif: Exif) -> np.ndarray | None:
     """The RGB thumbnail of a full sphere, without black bars. An editor may have left an outdated one."""
-    fields = exif.fields(exif.next_directory(exif.first))
-    start, size = exif.integer(fields.get(_START)), exif.integer(fields.get(_SIZE))
     try:
-        jpeg = Jpeg(bytes(exif.data[start : start + size]))
+        jpeg = Jpeg(exif.thumbnail)
         if max(jpeg.size) > _LARGEST_SIDE or exif.orientation != 1:
             return None
         pixels = jpeg.decode(1)
