@@ -1,7 +1,9 @@
 """Where each result goes. Settled before any work starts."""
 
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from panokit.batch.job import Job, Operation
@@ -69,7 +71,13 @@ def target_of(name: Path, output: Path, one_file: bool) -> Path:
 def sources_outside(inputs: Sequence[Path], output: Path) -> list[Source]:
     """The inputs' files, without earlier results in an output folder that lies among them."""
     sources, results = find_sources(inputs), output.resolve()
-    others = [source for source in sources if results not in source.file.resolve().parents]
+    holds_results = cache(lambda folder: folder.resolve().is_relative_to(results))  # once a folder
+
+    def is_result(file: Path) -> bool:
+        is_link = os.path.islink(file)  # noqa: PTH114, as Path's raises for a name that is too long
+        return holds_results((file.resolve() if is_link else file).parent)
+
+    others = [source for source in sources if not is_result(source.file)]
     # Marking a folder of originals as results would hide them from every later run.
     is_among_them = len(others) < len(sources) and (others or _lies_inside(output, inputs))
     if is_among_them and not (output / RESULTS_MARK).exists():
