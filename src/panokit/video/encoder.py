@@ -15,7 +15,7 @@ DEFAULT_QUALITY = 90
 _QUALITIES = (1, DEFAULT_QUALITY, 100)
 # For each codec: its encoder, its CRF at each of those qualities, and its other options.
 _ENCODERS: dict[str, tuple[str, tuple[int, ...], dict[str, str]]] = {
-    "h264": ("libx264", (45, 18, 8), {"preset": "fast"}),
+    "h264": ("libx264", (45, 18, 8), {"preset": "faster"}),
     "hevc": ("libx265", (45, 20, 8), {"preset": "veryfast", "x265-params": "log-level=none"}),
     "vp9": ("libvpx-vp9", (60, 24, 8), {"b": "0", "cpu-used": "4", "row-mt": "1"}),
     "av1": ("libsvtav1", (60, 24, 8), {"preset": "9"}),
