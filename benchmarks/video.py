@@ -99,7 +99,8 @@ def accuracy(folder, manifest, split, count):
         tilts, jitters, sure = map(np.array, zip(*results, strict=True))
         print(
             f"| {name} | {len(sure)} | {(~sure).sum()} | {np.median(tilts):.2f}° | {tilts.max():.2f}° | "
-            f"{(tilts.max(1) <= 1).sum()} | {np.median(jitters):.3f}° | {jitters.max():.3f}° |"
+            f"{(tilts.max(1) <= 1).sum()} | {np.median(jitters):.3f}° | {jitters.max():.3f}° |",
+            flush=True,
         )
 
 
