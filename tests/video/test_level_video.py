@@ -58,7 +58,8 @@ def test_a_shaky_clip_is_levelled_and_its_report_repeats_that(cli, clips, panora
         ("in.mp4,9,5,0", "names frame 9"),
     ],
 )
-def test_a_track_that_can_t_be_meant_is_refused(cli, clips, small, lines, cause):
+def test_a_track_that_can_t_be_meant_is_refused(cli, clips, small, lines, cause, monkeypatch):
+    monkeypatch.setattr(frames, "turned", None)  # and before any work
     clips.write(Path("in.mp4"), [small] * 2)
     Path("track.csv").write_text(f"file,frame,pitch,roll\n{lines}\n")
     assert cause in cli("apply", "track.csv", "-o", "out.mp4").err

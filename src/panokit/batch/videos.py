@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from panokit.video.clip import Clip
 
 _ONE_AT_A_TIME = threading.Lock()  # a video takes every core, and its encoder much memory
+_UNDECODABLE = 1000  # frames that a cut may have left before the first key frame
 
 
 def estimate_video(model: str, source: Path) -> Outcome:
@@ -35,6 +36,8 @@ def convert_video(operation: object, source: Path, target: Path) -> Outcome:
         raise PanokitError("a video, and this command takes only pictures")
     with _working_on(source) as clip:
         outcome = _decided(operation, clip)
+        if isinstance(operation, Apply) and outcome.track:  # writing checks exactly, but only at its end
+            outcome.track.check_fits(len(clip.frame_times()), _UNDECODABLE)
         shown = partial(progress, start=FIRST_PASS if outcome.track else 0)
         if isinstance(operation, Restyle):
             dropped = restyle_video(

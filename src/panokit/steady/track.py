@@ -45,8 +45,9 @@ class Track:
             rotation = _between(self._listed(before), rotation, share)
         return rotation
 
-    def check_fits(self, length: int) -> None:
-        if self.length not in (None, length):
+    def check_fits(self, length: int, slack: int = 0) -> None:
+        """The video has `length` frames, or up to `slack` fewer."""
+        if self.length is not None and not length - slack <= self.length <= length:
             raise PanokitError(f"it has {length} frames, and the report is of a video with {self.length}")
         if self.frames[-1] >= length:
             raise PanokitError(f"the report names frame {self.frames[-1]}, and the last is {length - 1}")

@@ -1,7 +1,8 @@
 """A video file that is known to hold a full sphere."""
 
 import struct
-from collections.abc import Iterator, Mapping
+from array import array
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
@@ -42,6 +43,13 @@ class Clip:
     @property
     def shown_size(self) -> tuple[int, int]:
         return round(self.size[0] * self.pixel_aspect), self.size[1]
+
+    def frame_times(self) -> Sequence[float]:
+        """In seconds, without decoding. So it includes any frames before the first key frame."""
+        with reading(self) as reader:
+            packets = reader.container.demux(reader.picture)
+            shown = (each.pts for each in packets if each.pts is not None and not each.is_discard)
+            return array("d", sorted(float(pts * reader.picture.time_base) for pts in shown))
 
 
 class Reader:

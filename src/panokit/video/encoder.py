@@ -1,6 +1,7 @@
 """Encodes frames as the input's were: the same codec, depth, colour tags and times."""
 
 import os
+from typing import NamedTuple
 
 import av
 import numpy as np
@@ -13,14 +14,21 @@ from panokit.video.clip import Clip, Reader
 
 DEFAULT_QUALITY = 90
 _QUALITIES = (1, DEFAULT_QUALITY, 100)
-# For each codec: its encoder, its CRF at each of those qualities, and its other options.
-_ENCODERS: dict[str, tuple[str, tuple[int, ...], dict[str, str]]] = {
-    "h264": ("libx264", (45, 18, 8), {"preset": "faster"}),
-    "hevc": ("libx265", (45, 20, 8), {"preset": "veryfast", "x265-params": "log-level=none"}),
-    "vp9": ("libvpx-vp9", (60, 24, 8), {"b": "0", "cpu-used": "4", "row-mt": "1"}),
-    "av1": ("libsvtav1", (60, 24, 8), {"preset": "9"}),
-    "prores": ("prores_ks", (), {}),
-    "ffv1": ("ffv1", (), {}),
+
+
+class _Recipe(NamedTuple):
+    name: str  # of FFmpeg's encoder
+    factors: tuple[int, ...]  # its CRF at each of those qualities
+    options: dict[str, str]
+
+
+_ENCODERS = {
+    "h264": _Recipe("libx264", (45, 18, 8), {"preset": "faster"}),
+    "hevc": _Recipe("libx265", (45, 20, 8), {"preset": "veryfast", "x265-params": "log-level=none"}),
+    "vp9": _Recipe("libvpx-vp9", (60, 24, 8), {"b": "0", "cpu-used": "4", "row-mt": "1"}),
+    "av1": _Recipe("libsvtav1", (60, 24, 8), {"preset": "9"}),
+    "prores": _Recipe("prores_ks", (), {}),
+    "ffv1": _Recipe("ffv1", (), {}),
 }
 _CODECS = {
     "mp4": ("h264", "hevc", "av1", "vp9"),
@@ -72,23 +80,26 @@ class Encoder:
         end = mp4.track_end(clip.movie, mp4.source_track(clip.movie, source.id)) if clip.movie else (0, 0)
         self._end, self._slack = (seconds / float(source.time_base) for seconds in end)
 
-    def add(self, frame: av.VideoFrame | None, like: av.VideoFrame | None = None) -> None:
-        """Encode a frame, at the time of `like`. None ends the stream."""
+    def add(self, frame: av.VideoFrame, like: av.VideoFrame) -> None:
+        """Encode a frame, at the time of `like`."""
         encoder = self.stream.codec_context
-        if frame and like:
-            if frame.format.name != encoder.pix_fmt:
-                frame = frame.reformat(
-                    format=encoder.pix_fmt,
-                    dst_colorspace=encoder.colorspace,
-                    dst_color_range=encoder.color_range,
-                )
-            frame.pts, frame.duration, frame.time_base = like.pts, like.duration, encoder.time_base
-            frame.pict_type = av.video.frame.PictureType.NONE
-            self._durations[like.pts] = like.duration
-        elif (last := next(reversed(self._durations), None)) is not None and last < self._end:
+        if frame.format.name != encoder.pix_fmt:
+            frame = frame.reformat(
+                format=encoder.pix_fmt, dst_colorspace=encoder.colorspace, dst_color_range=encoder.color_range
+            )
+        frame.pts, frame.duration, frame.time_base = like.pts, like.duration, encoder.time_base
+        frame.pict_type = av.video.frame.PictureType.NONE
+        self._durations[like.pts] = like.duration
+        self._encode(frame)
+
+    def close(self) -> None:
+        if (last := next(reversed(self._durations), None)) is not None and last < self._end:
             # MP4 stores durations in the order of decoding, so the last frame may have come with another's.
             missing = self._end - last - self._durations[last]
             self._durations[last] += round(missing) if abs(missing) > self._slack else 0
+        self._encode(None)
+
+    def _encode(self, frame: av.VideoFrame | None) -> None:
         for packet in self.stream.encode(frame):
             packet.duration = self._durations.pop(packet.pts, packet.duration or 0)
             self._output.mux(packet)
@@ -98,21 +109,29 @@ def _chosen(codec: str, clip: Clip, container: str) -> tuple[str, str]:
     """The input's codec and pixel format if the container takes them. Depth is the last thing to go."""
     format, allowed = VideoFormat(clip.pixel_format), _CODECS[container]
     is_deep, is_odd = frames.bits(format) > 8, any(side % 2 for side in clip.size)
-    plain = ["yuv444p10le", "yuv420p10le"] if is_deep else ["yuv444p", "yuv420p"]
-    is_halved = format.chroma_width(4) < 4
     if codec == "prores" and codec in allowed:
-        return codec, "yuva444p10le" if _has_alpha(
-            format.name
-        ) else "yuv422p10le" if is_halved else "yuv444p10le"
-    for pixel_format in (clip.pixel_format, *plain[is_halved and not is_odd :]):
+        opaque = "yuv422p10le" if _is_halved(format.name) else "yuv444p10le"
+        return codec, "yuva444p10le" if _has_alpha(format.name) else opaque
+    full, halved = ("yuv444p10le", "yuv420p10le") if is_deep else ("yuv444p", "yuv420p")
+    plain = [halved] if _is_halved(format.name) and not is_odd else [full, halved]
+    for pixel_format in (format.name, *plain):
         for each in sorted(allowed, key=lambda each: (each != codec, is_deep and each == "h264")):
-            name = _ENCODERS[each][0]
-            formats = av.Codec(name, "w").video_formats if name in av.codecs_available else None
-            needs_even = each in ("h264", "hevc") and VideoFormat(pixel_format).chroma_width(4) < 4
-            is_usual = each == codec or (_ENCODERS[each][1] and not VideoFormat(pixel_format).is_rgb)
-            if is_usual and pixel_format in {f.name for f in formats or ()} and not (is_odd and needs_even):
+            # Codecs for editing, and RGB, are only for what came in that way.
+            is_usual = each == codec or (_ENCODERS[each].factors and not VideoFormat(pixel_format).is_rgb)
+            if is_usual and _takes(each, pixel_format, is_odd):
                 return each, pixel_format
     raise PanokitError(f"no encoder here writes {clip.pixel_format} in this format; try .mkv")
+
+
+def _takes(codec: str, pixel_format: str, is_odd: bool) -> bool:
+    name = _ENCODERS[codec].name
+    if name not in av.codecs_available or (is_odd and codec in ("h264", "hevc") and _is_halved(pixel_format)):
+        return False
+    return any(format.name == pixel_format for format in av.Codec(name, "w").video_formats or ())
+
+
+def _is_halved(pixel_format: str) -> bool:
+    return VideoFormat(pixel_format).chroma_width(4) < 4
 
 
 def _has_alpha(pixel_format: str) -> bool:

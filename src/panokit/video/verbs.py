@@ -145,11 +145,11 @@ def _written(
     progress: Progress,
 ) -> tuple[str, ...]:
     from panokit.video.restyling import Restyler
-    from panokit.video.writing import write_video
+    from panokit.video.writing import Edit, write_video
 
-    restyler = Restyler(find, clip.eyes) if find else None
+    edit = Edit(track, Restyler(find, clip.eyes) if find else None, interpolation, quality)
     with naming(clip.path):
-        return write_video(clip, Path(output), track, restyler, interpolation, quality, progress)
+        return write_video(clip, Path(output), edit, progress)
 
 
 def _as_track(tilt: Tilt | Track) -> Track:

@@ -1,11 +1,12 @@
 """Streams a video into a new file, turning and recolouring its frames on the way."""
 
-from array import array
 from bisect import bisect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
 import numpy as np
@@ -16,85 +17,97 @@ from panokit.media.atomic import drafting
 from panokit.sphere.sampler import Interpolation
 from panokit.steady.track import Track
 from panokit.video import CONTAINERS, Progress, frames, matroska, mp4
-from panokit.video.clip import Clip, reading
+from panokit.video.clip import Clip, Reader, reading
 from panokit.video.encoder import Encoder
 from panokit.video.passengers import Passengers, carry_tags, fits
 
-Recolour = Callable[[av.VideoFrame, float], av.VideoFrame]  # takes a frame and its time
+
+@dataclass(frozen=True)
+class Edit:
+    """What happens to each frame."""
+
+    track: Track | None  # with one, the pose in the tags is zeroed
+    recolour: Callable[[av.VideoFrame, float], av.VideoFrame] | None  # takes a frame and its time
+    interpolation: Interpolation
+    quality: int | None
 
 
-def write_video(
-    clip: Clip,
-    target: Path,
-    track: Track | None,
-    recolour: Recolour | None,
-    interpolation: Interpolation,
-    quality: int | None,
-    progress: Progress,
-) -> tuple[str, ...]:
-    """With a `track`, the pose is zeroed. Returns the names of what the new file lacks."""
+def write_video(clip: Clip, target: Path, edit: Edit, progress: Progress) -> tuple[str, ...]:
+    """Returns the names of what the new file lacks."""
     container = CONTAINERS[target.suffix.lower()]
-    is_mp4, turning = container in ("mp4", "mov"), track if track and track.moves else None
-    pose = (0.0, 0.0, 0.0) if track else clip.pose
+    is_mp4, pose = container in ("mp4", "mov"), (0.0, 0.0, 0.0) if edit.track else clip.pose
     with drafting(target) as draft:
         with reading(clip) as reader, draft.open("w+b") as file, _muxing(file, container) as output:
-            source, encoder = reader.picture, None
-            is_upright = clip.orientation == frames.Orientation()
-            if turning or recolour or quality or not is_upright or not fits(source, container):
-                encoder = Encoder(output, reader, clip, quality)
-            picture = encoder.stream if encoder else output.add_stream_from_template(source, opaque=True)
             carry_tags(reader.container.metadata, output.metadata)
-            carry_tags(source.metadata, picture.metadata)
             output.set_chapters(reader.container.chapters())
+            picture = _Picture(reader, clip, output, edit, progress)
             if not is_mp4:
-                picture.metadata["title"] = matroska.PLACEHOLDER
-            passengers = Passengers(reader, clip, output, _rotation_at(clip, turning) if turning else None)
+                picture.stream.metadata["title"] = matroska.PLACEHOLDER
+            passengers = Passengers(reader, clip, output, picture.track and _rotation_at(clip, picture.track))
             for packet in reader.container.demux():
-                if packet.stream_index != source.index:
-                    passengers.add(packet)
-                    continue
-                for frame in reader.decoded(packet):  # even a copy is decoded, to find damage
-                    progress(reader.share_done)
-                    if encoder:
-                        new = frame
-                        if turning:
-                            new = frames.turned(
-                                new, clip.eyes, turning.rotation(reader.count - 1).T, interpolation
-                            )
-                        encoder.add(recolour(new, reader.time) if recolour else new, frame)
-                if packet.size and not encoder:
-                    packet.stream = picture
-                    output.mux(packet)
-            if encoder:
-                encoder.add(None)
+                (picture if packet.stream_index == reader.picture.index else passengers).add(packet)
+            picture.close()
             passengers.close()
-            if track:
-                track.check_fits(reader.count)
-            name, duration = source.metadata.get("title", ""), reader.container.duration
-            seconds = duration / av.time_base if duration and not clip.movie else None
-        dropped = passengers.dropped + (["transparency"] if encoder and encoder.drops_alpha else [])
+            if edit.track:
+                edit.track.check_fits(reader.count)
+            name, duration = reader.picture.metadata.get("title", ""), reader.container.duration
+        dropped = passengers.dropped + picture.dropped
         if is_mp4:
             sounds, data = passengers.ambisonic_boxes, passengers.data_tracks
             dropped += mp4.finish(draft, clip.eyes, pose, clip.light_levels, sounds, data, clip.movie)
         else:
+            seconds = duration / av.time_base if duration and not clip.movie else None
             matroska.finish(draft, clip.shown_size, clip.eyes, pose, clip.light_levels, name, seconds)
     return tuple(dropped)
 
 
+class _Picture:
+    """The picture's track: encoded anew or, where no pixel changes, copied."""
+
+    def __init__(
+        self, reader: Reader, clip: Clip, output: OutputContainer, edit: Edit, progress: Progress
+    ) -> None:
+        self._reader, self._eyes, self._output = reader, clip.eyes, output
+        self._edit, self._progress = edit, progress
+        self.track = edit.track if edit.track and edit.track.moves else None
+        changes = self.track or edit.recolour or edit.quality or clip.orientation != frames.Orientation()
+        is_copied = not changes and fits(reader.picture, output.format.name)
+        encoder = self._encoder = None if is_copied else Encoder(output, reader, clip, edit.quality)
+        self.stream = (
+            encoder.stream if encoder else output.add_stream_from_template(reader.picture, opaque=True)
+        )
+        self.dropped = ["transparency"] if encoder and encoder.drops_alpha else []
+        carry_tags(reader.picture.metadata, self.stream.metadata)
+
+    def add(self, packet: av.Packet[Any]) -> None:
+        for frame in self._reader.decoded(packet):  # even a copy is decoded, to find damage
+            self._progress(self._reader.share_done)
+            if self._encoder:
+                self._encoder.add(self._edited(frame), like=frame)
+        if packet.size and not self._encoder:
+            packet.stream = self.stream
+            self._output.mux(packet)
+
+    def close(self) -> None:
+        if self._encoder:
+            self._encoder.close()
+
+    def _edited(self, frame: av.VideoFrame) -> av.VideoFrame:
+        if self.track:
+            rotation = self.track.rotation(self._reader.count - 1).T
+            frame = frames.turned(frame, self._eyes, rotation, self._edit.interpolation)
+        return self._edit.recolour(frame, self._reader.time) if self._edit.recolour else frame
+
+
 def _rotation_at(clip: Clip, track: Track) -> Callable[[float], np.ndarray]:
     """The turn at any time. Sound may be stored ahead of its frames, so their times are read first."""
-    times = array("d")
+    frame_times = cache(clip.frame_times)
 
     def rotation(time: float) -> np.ndarray:
         if len(track.frames) == 1:
             return track.rotation(0)
-        if not times:
-            with reading(clip) as reader:
-                packets = reader.container.demux(reader.picture)
-                shown = (each.pts for each in packets if each.pts is not None and not each.is_discard)
-                times.extend(sorted(float(pts * reader.picture.time_base) for pts in shown))
-        start = max(bisect(times, time) - 1, 0)
-        pair = times[start : start + 2]
+        start = max(bisect(frame_times(), time) - 1, 0)
+        pair = frame_times()[start : start + 2]
         return track.rotation(start + float(np.interp(time, pair, range(len(pair)))))
 
     return rotation
