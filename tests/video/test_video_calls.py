@@ -52,3 +52,14 @@ def test_wrong_arguments_are_named(cli, clips, small, call, cause):
     with pytest.raises(panokit.PanokitError, match=cause):
         call()
     assert [path.name for path in Path().iterdir()] == ["in.mp4"]
+
+
+def test_a_stop_at_the_very_end_leaves_no_output(cli, clips, small):
+    def stop(share):
+        if share == 1:
+            raise KeyboardInterrupt
+
+    clips.write(Path("in.mp4"), [small] * 2)
+    with pytest.raises(KeyboardInterrupt):
+        panokit.rotate_video("in.mp4", "out.mp4", 5, progress=stop)
+    assert [path.name for path in Path().iterdir()] == ["in.mp4"]

@@ -43,7 +43,8 @@ def write_video(clip: Clip, target: Path, edit: Edit, progress: Progress) -> tup
             picture = _Picture(reader, clip, output, edit, progress)
             if not is_mp4:
                 picture.stream.metadata["title"] = matroska.PLACEHOLDER
-            passengers = Passengers(reader, clip, output, picture.track and _rotation_at(clip, picture.track))
+            rotation_at = _rotation_at(clip, picture.track) if picture.track else None
+            passengers = Passengers(reader, clip, output, rotation_at)
             for packet in reader.container.demux():
                 (picture if packet.stream_index == reader.picture.index else passengers).add(packet)
             picture.close()
@@ -58,6 +59,7 @@ def write_video(clip: Clip, target: Path, edit: Edit, progress: Progress) -> tup
         else:
             seconds = duration / av.time_base if duration and not clip.movie else None
             matroska.finish(draft, clip.shown_size, clip.eyes, pose, clip.light_levels, name, seconds)
+        progress(1)  # the encoder's last frames take seconds, during which the work may have been stopped
     return tuple(dropped)
 
 
