@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from panokit.errors import PanokitError, UnsureTiltWarning
+from panokit.errors import PanokitError, UnsureTiltWarning, missing_extra
 from panokit.media import Photo, srgb_colours
 from panokit.media.atomic import PathLike, naming
 from panokit.models.model import ModelName, load_model
@@ -35,9 +35,7 @@ def _silent(share: float) -> None:
 def open_video(video: Video) -> "Clip":
     """Refuses what is damaged, flat or not equirectangular."""
     if not find_spec("av"):
-        raise PanokitError(
-            "video needs the video extra; in panokit's source folder, run: pip install '.[video]'"
-        )
+        raise missing_extra("video", "av")
     from panokit.video.clip import Clip, open_clip
 
     if isinstance(video, Clip):
