@@ -12,6 +12,7 @@ import numpy as np
 from panokit.errors import PanokitError, UnsureTiltWarning, missing_extra
 from panokit.media import Photo, srgb_colours
 from panokit.media.atomic import PathLike, naming
+from panokit.media.pictures import as_photo
 from panokit.models.model import ModelName, load_model
 from panokit.sphere.rotations import rotation_matrix
 from panokit.sphere.sampler import Interpolation, check_interpolation
@@ -125,7 +126,7 @@ def restyle_video(
     if not (0 <= strength <= 1 and isinstance(seed, Integral) and seed >= 0):
         raise PanokitError(f"strength is from 0 to 1 and the seed from 0 up, not {strength} and {seed!r}")
     track, model = None if tilt is None else _as_track(tilt), load_model(style, "style")
-    example = None if like is None else srgb_colours(like if isinstance(like, Photo) else Photo(like))
+    example = None if like is None else srgb_colours(as_photo(like))
 
     def find(pixels: np.ndarray) -> Lighting:
         return find_lighting(pixels, model, seed, example).faded(strength)
