@@ -46,8 +46,20 @@ def test_errors_are_relative_to_the_true_picture():
 def test_fid_grows_with_the_difference(monkeypatch):
     colours = torch.nn.Sequential(torch.nn.AdaptiveAvgPool2d(1), torch.nn.Flatten())
     colours.num_features = 3
-    monkeypatch.setattr(likeness.timm, "create_model", lambda *names, **options: colours)
+    monkeypatch.setattr("timm.create_model", lambda *names, **options: colours)
     real = list(np.random.default_rng(0).integers(0, 200, (20, 4, 8, 3), np.uint8))
-    distance = likeness.FrechetDistance(real)
-    assert distance([picture + 51 for picture in real]) == pytest.approx(3 * 0.4**2, abs=1e-3)
-    assert distance(real) == pytest.approx(0, abs=1e-3)
+    features = likeness.InceptionFeatures()
+    truth, brighter = features(real), features([picture + 51 for picture in real])
+    assert likeness.frechet_distance(brighter, truth) == pytest.approx(3 * 0.4**2, abs=1e-3)
+    assert likeness.frechet_distance(truth, truth) == pytest.approx(0, abs=1e-3)
+
+
+def test_a_failed_download_comes_before_the_trials(cli, monkeypatch):
+    def offline(*names, **options):
+        raise OSError("no connection")
+
+    monkeypatch.setattr("timm.create_model", offline)
+    Path("data").mkdir()
+    Path("data/never-read.jpg").touch()
+    result = cli("eval", "level", "data")
+    assert result.status == 2 and "inception" in result.err

@@ -24,7 +24,7 @@ COMMAND = ("eval", "style", "days", "--photos", "photos")
 def folders(cli, panoramas, monkeypatch):
     """Days, dark photos and another tool's results. Mean colours stand in for Inception's features."""
     colours = torch.nn.Sequential(torch.nn.AdaptiveAvgPool2d(2), torch.nn.Flatten())
-    monkeypatch.setattr(likeness.timm, "create_model", lambda *names, **options: colours)
+    monkeypatch.setattr("timm.create_model", lambda *names, **options: colours)
     monkeypatch.setattr("panokit.evaluation.style.LARGE_WIDTH", 2048)
     for name in ("city", "forest"):
         small = resized(panoramas[name], 512)

@@ -37,11 +37,11 @@ def level(
         from panokit.evaluation.level import LevelEvaluation
 
     _check_empty(output, overwrite)
-    evaluation = LevelEvaluation(data, model, rendered, test_share)
+    evaluation = LevelEvaluation(data, model, rendered=rendered, test_share=test_share, fid=fid)
     with progress_bar("Measuring", len(evaluation.subjects)) as advance:
         for done in evaluation.run(tilts, seed):
             advance(done)
-    report = evaluation.report(fid)
+    report = evaluation.report()
     print(report, end="")
     if output:
         evaluation.save(output, report)

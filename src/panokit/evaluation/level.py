@@ -9,6 +9,7 @@ import numpy as np
 
 from panokit.errors import PanokitError
 from panokit.evaluation.collection import hold_out, read_collection
+from panokit.evaluation.likeness import InceptionFeatures
 from panokit.evaluation.paper import cost_table, picture_table
 from panokit.evaluation.plots import error_curves, worst_cases
 from panokit.evaluation.selection import tested
@@ -22,7 +23,9 @@ LEVEL_TRIALS = 2  # of each picture as it is, but for its heading
 
 
 class LevelEvaluation:
-    def __init__(self, data: Path, model: ModelName, rendered: int = 0, test_share: float = 0) -> None:
+    def __init__(
+        self, data: Path, model: ModelName, *, rendered: int = 0, test_share: float = 0, fid: bool = False
+    ) -> None:
         self.model = load_model(model, "leveller")
         entries = read_collection(data)
         if test_share:
@@ -36,6 +39,7 @@ class LevelEvaluation:
             entries, self.scope = tested([entry for entry in entries if entry.is_level])
         if not entries:
             raise PanokitError(f"{data}: no picture is known to be level")
+        self.features = InceptionFeatures() if fid else None  # a failed download shouldn't cost the trials
         self.photos = subjects_of(entries)
         self.subjects = self.photos + rendered_subjects(rendered, entries)
         self.trials: list[Trial] = []
@@ -48,13 +52,13 @@ class LevelEvaluation:
             self.trials += trials
             yield done
 
-    def report(self, fid: bool) -> str:
+    def report(self) -> str:
         photos = set(self.photos)
         steep = [trial for trial in self.trials if trial.band == "90" and trial.subject in photos]
         sections = {
             "Error of the up vector": error_table(self.trials),
             "Trust": trust_table(self.trials),
-            "Pictures at 256x512, pitch and roll in ±90°": picture_table(steep, fid),
+            "Pictures at 256x512, pitch and roll in ±90°": picture_table(steep, self.features),
             "Time and size at 256x512": cost_table(steep, self.model),
         }
         tables = "".join(f"\n## {title}\n\n{table}" for title, table in sections.items())

@@ -4,13 +4,14 @@ from collections.abc import Callable, Sequence
 from typing import cast
 
 import numpy as np
-import timm
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 from torchmetrics.functional.image import structural_similarity_index_measure
 from torchmetrics.image.fid import FrechetInceptionDistance
 from torchmetrics.image.kid import poly_kernel
+
+from panokit.nn.backbone import from_timm
 
 INCEPTION = "inception_v3.tv_in1k"
 INCEPTION_SIDE = 299
@@ -37,7 +38,7 @@ class InceptionFeatures:
 
     def __init__(self, fast: bool = False) -> None:
         self._dtype = torch.bfloat16 if fast and torch.cpu._is_avx512_bf16_supported() else torch.float32
-        self._network = timm.create_model(INCEPTION, pretrained=True, num_classes=0).eval()
+        self._network = from_timm(INCEPTION, pretrained=True, num_classes=0).eval()
         self._network.to(self._dtype).to(memory_format=torch.channels_last)
 
     @torch.no_grad()
@@ -49,17 +50,6 @@ class InceptionFeatures:
             square = F.interpolate(batch, (INCEPTION_SIDE,) * 2, mode="bilinear", antialias=True)
             rows.append(self._network(square.to(self._dtype)).float())
         return torch.cat(rows)
-
-
-class FrechetDistance:
-    """FID from one set of (H, W, 3) uint8 pictures to others of the same size."""
-
-    def __init__(self, real: Sequence[np.ndarray]) -> None:
-        self._features = InceptionFeatures()
-        self._real = self._features(real)
-
-    def __call__(self, pictures: Sequence[np.ndarray]) -> float:
-        return frechet_distance(self._features(pictures), self._real)
 
 
 def frechet_distance(features: Tensor, real: Tensor) -> float:

@@ -8,7 +8,7 @@ from itertools import groupby
 import cv2
 import numpy as np
 
-from panokit.evaluation.likeness import FrechetDistance, normalised_errors
+from panokit.evaluation.likeness import InceptionFeatures, frechet_distance, normalised_errors
 from panokit.evaluation.tables import markdown_table
 from panokit.evaluation.trials import Trial
 from panokit.models.info import GRAPH_FILE
@@ -30,7 +30,7 @@ REFERENCES = {
 }
 
 
-def picture_table(trials: Sequence[Trial], fid: bool) -> str:
+def picture_table(trials: Sequence[Trial], features: InceptionFeatures | None) -> str:
     """NRMSE and NMAE over all trials. FID takes each picture's first, so that its sets are of one size."""
     errors: dict[str, list[tuple[float, float]]] = defaultdict(list)
     firsts: dict[str, list[np.ndarray]] = defaultdict(list)
@@ -45,17 +45,17 @@ def picture_table(trials: Sequence[Trial], fid: bool) -> str:
             }
             if index == 0:
                 results |= {name: turn(truth, offset, "linear") for name, offset in REFERENCES.items()}
-                for name, picture in (results | {"truth": truth}).items() if fid else ():
+                for name, picture in (results | {"truth": truth}).items() if features else ():
                     firsts[name].append(picture)
             for name, picture in results.items():
                 errors[name].append(normalised_errors(picture, truth))
 
-    distance = FrechetDistance(firsts["truth"]) if len(firsts["truth"]) > 1 else None
+    seen = {name: features(pictures) for name, pictures in firsts.items() if features and len(pictures) > 1}
     rows = [
         [
             name,
             *(f"{mean:.4f}" for mean in np.mean(pairs, 0)),
-            f"{distance(firsts[name]):.1f}" if distance else "n/a",
+            f"{frechet_distance(seen[name], seen['truth']):.1f}" if seen else "n/a",
         ]
         for name, pairs in errors.items()
     ]

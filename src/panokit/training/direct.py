@@ -40,7 +40,7 @@ class DirectTask(Task):
             entries, self.test = hold_out(entries, settings.test_share)
             share /= 1 - settings.test_share
         self.pictures = LevelPictures(entries, settings.width, share, settings.rendered_scenes)
-        self.entries = self.pictures.entries
+        self.entries, self.preparation = self.pictures.entries, self.pictures.preparation
         held = (self.pictures.held or self.entries)[:REVIEW_PICTURES]
         self.held = [load_panorama(entry, settings.width) for entry in held]
         shape = (len(self.entries), settings.tilts_per_picture, 2)

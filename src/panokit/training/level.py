@@ -44,7 +44,7 @@ class LevelTask(Task):
         width = round(settings.width * OVERSAMPLING)
         entries = [entry for entry in entries if entry.scene not in settings.skip_scenes]
         self.pictures = LevelPictures(entries, width, settings.validation_share, settings.rendered_scenes)
-        self.entries = self.pictures.entries
+        self.entries, self.preparation = self.pictures.entries, self.pictures.preparation
         self.held = [load_panorama(entry, width) for entry in self.pictures.held or self.entries[:SHEET_ROWS]]
         self.network = Leveller(settings.pretrained)
 

@@ -50,6 +50,10 @@ class LevelPictures:
         return np.roll(picture, rng.integers(picture.shape[1]), 1)
 
     @property
+    def preparation(self) -> str:
+        return f"Rendering {len(self.scenes):,} scenes first" if self.scenes else ""
+
+    @property
     def note(self) -> str:
         """For the card."""
         count = len(self.scenes)

@@ -33,6 +33,7 @@ SHEET_ROWS = 8
 class ReaderTask(Task):
     output_names = Reading._fields[:4]
     summary = "The scene reader of the compact styles: it maps sky, windows, distance and surfaces."
+    preparation = "Labelling the panoramas and rendering scenes first"
     backbone = TRUNK
     network: SceneReader
     settings: ReaderSettings

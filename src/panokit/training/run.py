@@ -53,6 +53,8 @@ def train(
             if team.is_first:
                 _open_folder(folder, settings, resume)
             say(_plan(loop))
+            if loop.progress < 1 and loop.task.preparation:
+                say(loop.task.preparation)
             loop.run(report)
         except torch.OutOfMemoryError as error:
             raise PanokitError(

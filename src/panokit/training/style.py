@@ -32,6 +32,7 @@ SHEET_ROWS = 8
 class StyleTask(Task):
     output_names = ("gain", "light")
     summary = "A style for level daylight panoramas. It relights pixels and moves none."
+    preparation = "Taking the panoramas apart first"
     network: Restyler
     settings: StyleSettings
     mean_ssim: Tensor

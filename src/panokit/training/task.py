@@ -28,6 +28,7 @@ class Task(nn.Module, ABC):
     backbone: str  # timm's name of the pretrained network that it builds on
     settings: Settings
     entries: list[Entry]  # every picture that is learnt from, for the credits
+    preparation = ""  # what `prepare` does, for someone who waits for it
     autocast: Callable[[], AbstractContextManager[Any]] = nullcontext  # for networks; geometry needs float32
     progress = 0.0  # the share of the run that was done before this step, by steps or by minutes
 
