@@ -1,9 +1,10 @@
 """Work on a large picture in bands of rows, on every core."""
 
 import os
-import threading
+from collections import deque
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent import futures
+from contextlib import suppress
 from functools import cache
 
 import cv2
@@ -23,31 +24,38 @@ def band_rows(pixels: np.ndarray) -> int:
 
 def in_bands(work: Callable[[slice], None], height: int, rows: int) -> None:
     """Call `work` on each band. It follows `cv2.setNumThreads`, and the calling thread takes a share."""
-    bands = [slice(top, min(top + rows, height)) for top in range(0, height, rows)]
-    waiting, lock = iter(bands), threading.Lock()
+    waiting = deque(slice(top, min(top + rows, height)) for top in range(0, height, rows))
 
     def drain() -> None:
-        while True:
-            with lock:
-                band = next(waiting, None)
-            if band is None:
-                return
-            work(band)
+        try:
+            while band := _next(waiting):
+                work(band)
+        finally:
+            waiting.clear()  # an error or Ctrl-C in one thread stops them all
 
-    helpers = cv2.getNumThreads() - 1
-    shares = [_pool(os.getpid(), helpers).submit(drain) for _ in range(min(helpers, len(bands) - 1))]
+    helpers, shares = cv2.getNumThreads() - 1, []
     try:
+        # Once the main thread has ended, no pool takes work. Other threads and exit handlers go on alone.
+        with suppress(RuntimeError):
+            for _ in range(min(helpers, len(waiting) - 1)):
+                shares.append(_pool(os.getpid(), helpers).submit(drain))
         drain()
     finally:
-        with lock:
-            waiting = iter(())
+        waiting.clear()
         # Helpers that are busy with another picture are not waited for.
-        for share in shares:
-            if not share.cancel():
-                share.result()
+        errors = [share.exception() for share in shares if not share.cancel()]
+    for error in filter(None, errors):
+        raise error
+
+
+def _next(waiting: deque[slice]) -> slice | None:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None
 
 
 @cache
-def _pool(process: int, threads: int) -> ThreadPoolExecutor:
+def _pool(process: int, threads: int) -> futures.Executor:
     """One for each process, because a forked one has none of its parent's threads."""
-    return ThreadPoolExecutor(threads)
+    return futures.ThreadPoolExecutor(threads)  # imported only now, as that too fails at exit
