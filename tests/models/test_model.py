@@ -76,3 +76,20 @@ def test_onnx_runtime_is_told_not_to_report_before_it_loads(tmp_path):
     home = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
     subprocess.run([sys.executable, "-c", script], env=os.environ | home, check=True)
     assert not list(tmp_path.iterdir())  # where its device identifier and its queue of events would be
+
+
+FORKING = """import os, signal, sys, cv2, numpy
+from panokit.models.model import load_model
+def up():
+    return load_model("leveller", "leveller").run(numpy.zeros((126, 252, 3), "f4"))[0].tolist()
+cv2.setNumThreads(2)
+expected = up()
+if not os.fork():
+    signal.alarm(30)
+    sys.exit(up() != expected)
+sys.exit(os.wait()[1] != 0)"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_process_runs_a_model_and_ends():
+    assert subprocess.run([sys.executable, "-c", FORKING]).returncode == 0

@@ -1,10 +1,12 @@
 """Finding, opening and running a model folder. It holds data only, so opening one runs none of its code."""
 
+import ctypes
 import os
 import threading
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 import cv2
 import numpy as np
@@ -18,6 +20,7 @@ ModelName = str | os.PathLike[str]
 MOST_THREADS = 4  # the networks' layers are too small to gain from more
 
 _opening = threading.Lock()
+_sessions: WeakSet[Any] = WeakSet()
 
 
 class Model:
@@ -58,9 +61,11 @@ class Model:
             options.add_external_initializers_from_files_in_memory(
                 list(files), weights, list(map(len, weights))
             )
-            return open_session((self.folder / graph).read_bytes(), options, self.device)
+            session = open_session((self.folder / graph).read_bytes(), options, self.device)
         except Exception as error:  # ONNX Runtime's errors share no base class
             raise PanokitError(f"{self.folder}: the network can't be loaded ({_one_line(error)})") from error
+        _sessions.add(session)
+        return session
 
     def _outputs(self, session: Any, picture: np.ndarray, inputs: dict[str, np.ndarray]) -> list[np.ndarray]:
         inputs["picture"] = picture.transpose(2, 0, 1)
@@ -101,6 +106,19 @@ def load_model(name: ModelName, purpose: Purpose) -> Model:
 def _opened(folder: Path, device: str, modified: tuple[int, ...]) -> Model:
     """`modified` is part of the key, so that a model trained again in place is read again."""
     return Model(folder, device)
+
+
+def _abandon_inherited() -> None:
+    """A forked process has none of a session's threads, and closing the session would wait for them."""
+    global _opening
+    for session in _sessions:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(session))
+    _opened.cache_clear()
+    _opening = threading.Lock()  # a thread of the parent's may have held it
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_abandon_inherited)
 
 
 def _one_line(error: Exception) -> str:
