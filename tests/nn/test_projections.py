@@ -6,6 +6,7 @@ from torch.utils.data import DataLoader
 import panokit
 from panokit import nn
 from panokit.sphere.projections import panorama_directions
+from panokit.sphere.rotations import rotation_matrix
 
 ANGLES = {"yaw": [170.0, -20.0], "pitch": [80.0, -5.0], "roll": [10.0, 45.0]}
 
@@ -75,6 +76,22 @@ def test_a_large_batch_gives_what_its_pictures_give_alone():
     yaws = 10.0 * torch.arange(len(pictures))
     alone = [nn.rotate(picture, yaw, 20) for picture, yaw in zip(pictures, yaws, strict=True)]
     assert torch.allclose(nn.rotate(pictures, yaws, 20), torch.stack(alone), atol=1e-3)
+
+
+def test_an_empty_batch_has_an_empty_gradient():
+    pictures = torch.zeros(0, 3, 8, 16, requires_grad=True)
+    nn.from_cubemap(nn.cubemap(nn.rotate(pictures, 5))).sum().backward()
+    assert pictures.grad.shape == pictures.shape
+
+
+@pytest.mark.parametrize("autocast", [False, True])
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32, torch.float64])
+def test_turning_by_matrices_is_exact_in_any_precision(pixels, dtype, autocast):
+    poses = torch.tensor(rotation_matrix(170, 80, 10), dtype=torch.float32)[None]
+    with torch.autocast("cpu", enabled=autocast):
+        turned = nn.turn(batch(pixels).to(dtype), poses)
+    assert turned.dtype == dtype
+    assert torch.allclose(turned.float(), nn.rotate(batch(pixels), 170, 80, 10), atol=5e-3)
 
 
 @pytest.mark.parametrize("dtype", [torch.uint8, torch.float16, torch.bfloat16, torch.int64, torch.bool])

@@ -37,7 +37,7 @@ class BilinearAtFixedPlaces(torch.autograd.Function):
         cols, rows = (each.flatten(1)[:, None] for each in ctx.saved_tensors)
         left, top = cols.floor().clamp_(0, width - 2), rows.floor().clamp_(0, height - 2)
         index = left.long().add_(top.long(), alpha=width).expand(batch, channels, -1)
-        whole, across = gradient.reshape(batch, channels, -1), cols - left
+        whole, across = gradient.reshape(index.shape), cols - left
         lower = whole * (rows - top)
         result = gradient.new_zeros(batch, channels, height * width)
         for offset, row in ((0, whole - lower), (width, lower)):

@@ -12,7 +12,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from panokit.errors import PanokitError
-from panokit.nn.resample import pixel_grid, sample_plane, sample_sphere
+from panokit.nn.resample import pixel_grid, sample_plane, sample_sphere, transformed
 from panokit.sphere import cube
 from panokit.sphere.pinhole import pinhole_shrink
 from panokit.sphere.pixels import is_panorama
@@ -64,7 +64,7 @@ def view(
     def seen(part: slice, samples: int) -> Tensor:
         finer = width * samples, height * samples
         rays = pinhole_rays(*_grid(*finer, batch), *finer, fovs[part, None, None])
-        return _averaged(sample_sphere(batch[part], _turned(rays, rotations[part]), how), samples)
+        return _averaged(sample_sphere(batch[part], transformed(rays, rotations[part]), how), samples)
 
     counts = [samples_at(degrees) for degrees in fovs.tolist()]
     if len(set(counts)) <= 1:
@@ -89,7 +89,7 @@ def cubemap(
     side = size or max(batch.shape[-1] // 4, 1)
     samples = samples_for(pinhole_shrink(batch.shape[-1], 90, side), how)
     rays = pinhole_rays(*_grid(side * samples, side * samples, batch), side * samples, side * samples, 90)
-    rays = _turned(rays, rays.new_tensor(np.stack(cube.POSES))).flatten(0, 1)
+    rays = transformed(rays, rays.new_tensor(np.stack(cube.POSES))).flatten(0, 1)
     column = _along(batch, rays, _rotations(batch, yaw, pitch, roll), how)
     faces = _averaged(column, samples).split(side, -2)
     if layout == "faces":
@@ -162,9 +162,8 @@ def _for_each(batch: Tensor, degrees: Degrees, name: str) -> Tensor:
         raise PanokitError(
             f"{name} is one angle, or one for each of {len(batch)} pictures, not {len(values)}"
         )
-    if (
-        values.device.type == "cpu" and not values.isfinite().all()
-    ):  # elsewhere, looking would stall the device
+    # Looking would stall a GPU, or cut a compiled graph in two.
+    if values.is_cpu and not torch.compiler.is_compiling() and not values.isfinite().all():
         raise PanokitError(f"{name} must be finite")
     return values.to(batch.device).expand(len(batch))
 
@@ -177,21 +176,13 @@ def _rotations(batch: Tensor, yaw: Degrees, pitch: Degrees, roll: Degrees) -> Te
 def _along(batch: Tensor, rays: Tensor, rotations: Tensor, interpolation: Interpolation) -> Tensor:
     """What each picture shows along the same (H, W, 3) rays, turned by its rotation."""
     # A CPU is fastest with as few pictures at a time as keep its cores busy, which stay in its cache.
-    count = torch.get_num_threads() * max(_CACHED_PIXELS // rays[..., 0].numel(), 1)
-    if not batch.is_cpu or count >= len(batch):
-        return sample_sphere(batch, _turned(rays, rotations), interpolation)
+    count = len(batch)
+    if batch.is_cpu and not torch.compiler.is_compiling():
+        count = torch.get_num_threads() * max(_CACHED_PIXELS // rays[..., 0].numel(), 1)
+    if count >= len(batch):
+        return sample_sphere(batch, transformed(rays, rotations), interpolation)
     parts = zip(batch.split(count), rotations.split(count), strict=True)
     return torch.cat([_along(part, rays, turns, interpolation) for part, turns in parts])
-
-
-def _turned(rays: Tensor, rotations: Tensor) -> Tensor:
-    """(B, H, W, 3), from (H, W, 3) or (B, H, W, 3) rays.
-
-    Not a matrix product, which autocast and TF32 would round to whole pixels. Each axis is contiguous.
-    """
-    x, y, z = rays.movedim(-1, -3).contiguous().split(1, -3)
-    from_x, from_y, from_z = rotations[..., None, None].unbind(2)
-    return (from_x * x).addcmul_(from_y, y).addcmul_(from_z, z).movedim(1, -1)
 
 
 def _averaged(pictures: Tensor, samples: int) -> Tensor:

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor
 
+from panokit.errors import PanokitError
 from panokit.nn.gradients import BilinearAtFixedPlaces, Padding, interpolated
 from panokit.nn.layers import pad_sphere
 from panokit.sphere.projections import panorama_positions, panorama_rays, pinhole_rays
@@ -21,8 +22,13 @@ def panorama_grid(width: int, height: int, device: torch.device | None = None) -
 
 
 def transformed(rays: Tensor, matrices: Tensor) -> Tensor:
-    """(H, W, 3) or (B, H, W, 3) rays, each multiplied by its (B, 3, 3) matrix."""
-    return (rays.flatten(-3, -2) @ matrices.mT).unflatten(-2, rays.shape[-3:-1])
+    """(H, W, 3) or (B, H, W, 3) rays, each multiplied by its (B, 3, 3) matrix.
+
+    Not a matrix product, which autocast and TF32 would round to whole pixels. Each axis is contiguous.
+    """
+    x, y, z = rays.movedim(-1, -3).contiguous().split(1, -3)
+    from_x, from_y, from_z = matrices[..., None, None].unbind(2)
+    return (from_x * x).addcmul_(from_y, y).addcmul_(from_z, z).movedim(1, -1)
 
 
 def sample_sphere(pictures: Tensor, directions: Tensor, interpolation: Interpolation = "linear") -> Tensor:
@@ -47,10 +53,13 @@ def sample_plane(
         )
         index = (rows * width + cols).flatten(1)[:, None].expand(batch, channels, -1)
         return pictures.flatten(2).gather(2, index).unflatten(2, cols.shape[1:])
-    cols, rows = cols + margin, rows + margin
-    if interpolation == "linear" and pictures.is_cpu and pictures.requires_grad and not cols.requires_grad:
-        return BilinearAtFixedPlaces.apply(pictures, cols, rows)
-    return interpolated(pictures, cols, rows, f"bi{interpolation}")
+    if not pictures.is_floating_point():
+        raise PanokitError(f"only floats are interpolated here, not {pictures.dtype}")
+    precision = torch.promote_types(pictures.dtype, cols.dtype)  # half floats can't hold a position
+    values, cols, rows = (each.to(precision) for each in (pictures, cols + margin, rows + margin))
+    if interpolation == "linear" and values.is_cpu and values.requires_grad and not cols.requires_grad:
+        return BilinearAtFixedPlaces.apply(values, cols, rows).to(pictures.dtype)
+    return interpolated(values, cols, rows, f"bi{interpolation}").to(pictures.dtype)
 
 
 def turn(pictures: Tensor, rotations: Tensor, width: int | None = None) -> Tensor:

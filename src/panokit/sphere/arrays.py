@@ -7,11 +7,12 @@ import numpy as np
 from array_api_compat import array_namespace
 
 Array: TypeAlias = Any  # np.ndarray or torch.Tensor; the base install has no PyTorch to name
+_NUMPY_KINDS = np.ndarray, np.generic  # torch.compile can't follow a union of them
 
 
 def namespace(array: Array) -> Any:
     # NumPy 2 follows the array API itself, and its compatibility wrapper is slow to import.
-    return np if isinstance(array, np.ndarray | np.generic) else array_namespace(array)
+    return np if isinstance(array, _NUMPY_KINDS) else array_namespace(array)
 
 
 def atan2(opposite: Array, adjacent: Array) -> Array:
