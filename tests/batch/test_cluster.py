@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -114,6 +115,27 @@ def test_a_folder_that_the_nodes_do_not_share_stops_the_batch(picture, cluster, 
     os.close(folder)
     assert status == 2 and f"can't see {ours}" in err and err.count("\n") == 1
     assert list(contents(Path())) == [Path("in/a.jpg")]
+
+
+def test_a_node_that_joins_later_is_checked_too(picture, cluster, traps):
+    for number in range(20):
+        picture(f"in/{number:02}.png", number)
+    Path("elsewhere/out").mkdir(parents=True)
+    Path("elsewhere/in").symlink_to(Path("in").absolute())
+    (traps / "held").touch()
+    process = start(cluster.address, "rotate", "in", "--yaw", 5, "-o", "out", "--json")
+    while not (traps / "events").exists() and process.poll() is None:  # until work has begun
+        time.sleep(0.05)
+    node = cluster.add_node(**CLUSTER["NODE"], env_vars={"UNSHARED": str(Path("elsewhere").absolute())})
+    try:
+        while not any(Path("elsewhere/out").glob("*.png")) and process.poll() is None:
+            time.sleep(0.05)
+        (traps / "held").unlink()
+        status, out, err = finish(process)
+    finally:
+        cluster.remove_node(node)
+    assert status == 2 and "can't see" in err
+    assert all(Path(json.loads(line)["output"]).exists() for line in out.splitlines())
 
 
 @pytest.mark.parametrize(

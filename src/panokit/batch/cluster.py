@@ -9,7 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -32,7 +32,7 @@ os.environ.setdefault("RAY_GCS_SERVER_REQUEST_TIMEOUT_SECONDS", "10")
 os.environ.setdefault("RAY_py_gcs_connect_timeout_s", "5")
 
 import ray
-from ray.exceptions import RayError, RayTaskError
+from ray.exceptions import NodeDiedError, RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 Result = TypeVar("Result")
@@ -51,9 +51,7 @@ def joined(address: str, needs: Needs, output: Path | None, jobs: int | None) ->
     with redirect_stdout(cast(TextIO, _ThisThreadsStdout())):
         _connect(address)
         try:
-            cluster = Cluster(needs, jobs)
-            cluster.check_nodes(output)
-            yield cluster
+            yield Cluster(needs, output, jobs)
         finally:
             with redirect_stdout(sys.stderr):  # where it sums up its notices
                 ray.shutdown()
@@ -85,11 +83,12 @@ def _connect(address: str) -> None:
         raise PanokitError(f"--ray {address}: {' '.join(str(error).split())}") from error
 
 
-def _on_worker(needs: Needs, threads: int, call: Callable[[], Result]) -> Result:
+def _on_worker(needs: Needs, threads: int, call: Callable[[], Result]) -> tuple[str, Result]:
+    """The node's ID, and the call's result."""
     try:
         meet(needs)
         cv2.setNumThreads(threads)
-        return call()
+        return ray.get_runtime_context().get_node_id(), call()
     except PanokitError as error:
         raise PanokitError(f"node {socket.gethostname()}: {error}") from None
 
@@ -102,8 +101,9 @@ class _Flight:
 
 
 class Cluster:
-    def __init__(self, needs: Needs, jobs: int | None) -> None:
-        self._needs, self._jobs = needs, jobs
+    def __init__(self, needs: Needs, output: Path | None, jobs: int | None) -> None:
+        self._needs, self._output, self._jobs = needs, output, jobs
+        self._checked: set[str] = set()  # nodes
         self._gpus = GPU_SHARE if needs.models.device == "cuda" else 0
         # Without max_calls=0, Ray would end a GPU's worker after each file, and its models with it.
         self._task: Any = ray.remote(max_calls=0, max_retries=0, num_gpus=self._gpus)(_on_worker)
@@ -112,24 +112,13 @@ class Cluster:
         self._count_nodes()
         if not self._nodes:
             raise PanokitError(f"the Ray cluster has no node with {'a GPU' if self._gpus else 'a CPU'}")
-
-    def check_nodes(self, output: Path | None) -> None:
-        """A node with a folder of its own under the output's name would keep its results to itself."""
-        with _marked(output) as check:
-            pins = (NodeAffinitySchedulingStrategy(node, soft=False) for node in self._nodes)
-            results = [self._start(check, num_cpus=0, scheduling_strategy=pin) for pin in pins]
-            for node, result in zip(self._nodes.values(), results, strict=True):
-                try:
-                    _get(result)
-                except RayError as error:
-                    if self._is_alive(node):
-                        raise _unfit(error, f"node {node['NodeManagerHostname']}") from error
+        self._check(list(self._nodes))
 
     def each(self, calls: Iterable[Callable[[], Result]]) -> Iterator[Result]:
         """For a few long calls that write nothing, and can use several cores."""
         results = [self._start(call, self._wide, max_retries=ATTEMPTS - 1) for call in calls]
         try:
-            yield from map(_get, results)
+            yield from (found for _, found in map(_get, results))
         except RayError as error:
             raise PanokitError(_death(error)) from error
 
@@ -150,31 +139,52 @@ class Cluster:
         ray.wait(results, num_returns=len(results), timeout=_PATIENCE)
         self._leftovers.remove()
 
+    def _check(self, nodes: list[str]) -> None:
+        """A node with a folder of its own under the output's name would keep its results to itself."""
+        with _marked(self._output) as check:
+            pins = (NodeAffinitySchedulingStrategy(node, soft=False) for node in nodes)
+            results = [self._start(check, num_cpus=0, scheduling_strategy=pin) for pin in pins]
+            for node, result in zip(nodes, results, strict=True):
+                try:
+                    _get(result)
+                    self._checked.add(node)
+                except RayError as error:
+                    living = {each["NodeID"]: each for each in ray.nodes() if each["Alive"]}
+                    if node in living:
+                        raise _unfit(error, f"node {living[node]['NodeManagerHostname']}") from error
+
     def _outcome(self, flight: _Flight) -> Outcome:
+        """None counts until its node, which may have joined since the start, has passed the check."""
         if self._is_stopped:
-            try:
-                return ray.get(flight.result, timeout=0)
-            except RayError:
-                raise CancelledError from None
+            with suppress(RayError):
+                node, outcome = cast(tuple[str, Outcome], ray.get(flight.result, timeout=0))
+                if node in self._checked:
+                    return outcome
+            raise CancelledError
         while True:
             try:
-                outcome = _get(flight.result)
+                node, outcome = _get(flight.result)
+                if node not in self._checked:
+                    self._check([node])
+                if node not in self._checked:
+                    raise NodeDiedError(node)
                 break
             except RayError as error:
                 if flight.attempts == ATTEMPTS:
                     self._leftovers.note_beside(flight.work.targets)
                     outcome = Outcome(flight.work.source, "failed", error=_death(error))
                     break
-                self._retry_lost()
+                self._retry_lost(flight)
         self._flights.remove(flight)
         return outcome
 
-    def _retry_lost(self) -> None:
+    def _retry_lost(self, first: _Flight) -> None:
         """All at once, since a node takes many files with it.
 
         Ray's own retries would repeat the call as it was, which refuses an output that the first one wrote.
         """
-        lost = [flight for flight in self._flights if flight.attempts < ATTEMPTS and _is_lost(flight.result)]
+        others = (flight for flight in self._flights - {first} if flight.attempts < ATTEMPTS)
+        lost = [first, *(flight for flight in others if _is_lost(flight.result))]
         self._leftovers.note_beside(target for flight in lost for target in flight.work.targets)
         for flight in lost:
             flight.attempts += 1
@@ -195,10 +205,6 @@ class Cluster:
         self._cores = [int(node["Resources"]["CPU"]) for node in self._nodes.values()]
         self._wide = max(min([*self._cores, MAX_DEFAULT_WORKERS]), 1)  # fits on any node
         self._counted = time.monotonic()
-
-    @staticmethod
-    def _is_alive(node: dict[str, Any]) -> bool:
-        return any(other["Alive"] for other in ray.nodes() if other["NodeID"] == node["NodeID"])
 
 
 @contextmanager

@@ -3,9 +3,11 @@
 import os
 import signal
 import sys
+import time
 from pathlib import Path
 
 TRAPS = Path(os.environ["TRAPS"])
+UNSHARED = os.environ.get("UNSHARED")  # what this node has in place of the command's folder
 
 
 def note(event):
@@ -26,7 +28,11 @@ def watch(event, arguments):
             note("killed")
             os.kill(os.getpid(), signal.SIGKILL)
         note(target)
+        while (TRAPS / "held").exists() and not UNSHARED:
+            time.sleep(0.05)
 
 
 if any(word.endswith("default_worker.py") for word in sys.orig_argv):
     sys.addaudithook(watch)
+    if UNSHARED:
+        os.chdir = lambda folder, chdir=os.chdir: chdir(UNSHARED)
