@@ -33,7 +33,11 @@ def moved_points(report: Path, points: Path, invert: bool = False) -> bytes:
     layout = cache(lambda picture: read_header(picture).layout)
 
     def line_for(row: Row) -> Outcome:
-        if "file" not in row and len(lines) == 1:
+        if "file" not in row:
+            if len(lines) > 1:
+                raise PanokitError(
+                    f"{report} has {len(lines)} pictures; name this point's in a column called file"
+                )
             return lines[0]
         name = Path(str(file_name(row)).strip())
         if line := names.find(name, name):
