@@ -8,6 +8,7 @@ import pytest
 
 import panokit
 from panokit import Tilt, Turn
+from panokit.batch.looks import Look
 from panokit.batch.outcome import Outcome
 from panokit.batch.report import writing_report
 
@@ -19,6 +20,8 @@ OUTCOMES = [
     Outcome(Path("@d\n\udcff.jpg"), "failed", error="=bad"),
     Outcome(Path("0012"), "ok", None, Path("-e.png"), Turn(None, 450, 1 / 3, 0), interpolation="nearest"),
     Outcome(Path("in/f.jpg"), "ok", SURE, Path("out/f.jpg"), Turn(), tags_only=True),
+    Outcome(Path("in/g.jpg"), "ok", SURE, Path("out/g.jpg"), Turn(SURE), look=Look("night", 3, 1 / 3)),
+    Outcome(Path("in/h.jpg"), turn=Turn(), look=Look("=東京", 2**64, 0.75, Path("@Dämmerung.jpg"))),
 ]
 
 
@@ -95,6 +98,7 @@ def test_no_cell_is_a_formula(tmp_path, delimiter):
         (4, {"rotate_yaw": 3}, Turn(None, 3, 1 / 3)),
         (5, {"tags_only": False, "pitch": 4}, Turn(Tilt(4, -1.5))),
         (5, {"tags_only": False}, Turn(SURE)),
+        (5, {"style": "fog"}, Turn(SURE)),
     ],
 )
 def test_edits_win_over_the_recorded_rotation(tmp_path, index, changes, turn):
@@ -108,6 +112,11 @@ def test_edits_win_over_the_recorded_rotation(tmp_path, index, changes, turn):
         {"pitch": "n/a"},
         {"roll": float("nan")},
         {"status": "fine"},
+        {"style": 3},
+        {"seed": "1.2E+11", "style": "fog"},
+        {"seed": "1,000", "style": "fog"},
+        {"seed": -1, "style": "fog"},
+        {"strength": 60, "style": "fog"},
         {"yaw": 3},
         {"file": 3},
         {"up": [1]},

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import panokit
-from panokit.batch import operations
+from panokit.batch import looks
 
 
 @pytest.fixture
@@ -176,8 +176,8 @@ def test_the_photo_to_follow_is_never_replaced(cli, panoramas):
 
 
 def test_the_photo_to_follow_is_read_once_until_it_changes(cli, panoramas, monkeypatch):
-    reads, read = [], operations.read
-    monkeypatch.setattr(operations, "read", lambda path, **size: reads.append(path) or read(path, **size))
+    reads, read = [], looks.read
+    monkeypatch.setattr(looks, "read", lambda path, **size: reads.append(path) or read(path, **size))
     for name in ("a", "b"):
         panokit.write(f"in/{name}.jpg", panoramas["city"][::4, ::4])
     for count, look in enumerate(("room", "forest"), 1):

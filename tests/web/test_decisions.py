@@ -9,7 +9,9 @@ import pytest
 
 import panokit
 from panokit.batch.replay import located_lines
+from panokit.models.info import SHIPPED
 from panokit.web import exporter
+from panokit.web.review import id_of
 
 UNSURE, REPORT = "day 2/unsure.png", "panokit-review.jsonl"
 
@@ -56,6 +58,31 @@ def test_a_style_is_exported_as_restyle_writes_it(folder, serve, cli, tmp_path):
     assert state(client.of(UNSURE).json()) == ("unsure", False, 2, 1)  # a style accepts no angles
     serve().export("sure.jpg")
     assert (folder / "panokit-export/sure.jpg").read_bytes() == (tmp_path / "night.jpg").read_bytes()
+
+
+def test_apply_gives_the_chosen_style_which_outlasts_other_decisions(folder, serve, cli, tmp_path):
+    own = shutil.copytree(SHIPPED / "fog", tmp_path / "mist")
+    client, look = serve(styles=[own]), {"style": "mist", "seed": 2, "strength": 0.5}
+    assert client.put("/api/look", json={"look": look | {"style": str(own)}}).status_code == 422
+    assert client.put("/api/look", json={"look": look | {"like": "sure.jpg"}}).status_code == 422
+    client.put("/api/look", json={"look": look, "ids": [id_of(UNSURE)]})
+    client.accept(UNSURE, 1, 1), client.of(UNSURE, "DELETE", "/tilt"), client.accept(UNSURE, 4, 6)
+    assert client.export()["written"] == 3 and client.pictures()[UNSURE]["look"] == look
+    assert cli("apply", folder / REPORT, "-o", "applied").status == 0
+    assert contents(tmp_path / "applied") == contents(folder / "panokit-export")
+    edit(folder / REPORT, UNSURE, seed=5)
+    assert not client.pictures()[UNSURE]["exported"]
+    assert "isn't one of" in serve().export(UNSURE)["failures"][0]["text"]
+
+
+def test_a_photo_outside_the_folder_is_followed_only_if_the_command_led_to_it(folder, serve, cli, tmp_path):
+    panokit.write("dusk.png", np.full((64, 96, 3), (200, 90, 20), np.uint8))
+    cli("restyle", "in/sure.jpg", "-o", "night.jpg", "--level", "--like", "dusk.png", "--report", "r.csv")
+    client = serve(located_lines(tmp_path / "r.csv"))
+    client.put("/api/look", json={"look": {"style": "night"}})
+    assert client.export("sure.jpg")["written"] == 1 and client.pictures()["sure.jpg"]["like"] == "dusk.png"
+    assert client.of("sure.jpg", part="/export").content == (tmp_path / "night.jpg").read_bytes()
+    assert "outside the folder" in serve().of("sure.jpg", part="/preview?style=night").json()["detail"]
 
 
 def test_decisions_survive_a_kill_and_a_copy_and_can_be_taken_back(folder, serve):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -10,9 +10,11 @@ from panokit.batch import runner
 from panokit.batch.job import Existing, Job
 from panokit.batch.ledger import Ledger
 from panokit.batch.leftovers import Leftovers
+from panokit.batch.operations import look_of
 from panokit.batch.outcome import Outcome
 from panokit.batch.plan import Plan, names_a_picture
 from panokit.batch.report import check_report, writing_report
+from panokit.errors import PanokitError
 
 
 @dataclass
@@ -37,7 +39,11 @@ class Batch:
             )
             shows = [done]
             if report:
-                ours = self.resume and report.is_file() and ledger.wrote_report(report, plan.settings)
+                ours = report.is_file() and ledger.wrote_report(report, plan.settings)
+                if ours and not (self.resume or self.overwrite):
+                    raise PanokitError(
+                        f"{report} exists; use --resume to go on, or --overwrite to start again"
+                    )
                 check_report(report, self.overwrite or ours)
                 whole = partial(ledger.note_report, settings=plan.settings)
                 shows.insert(0, stack.enter_context(writing_report(report, whole)))
@@ -48,8 +54,12 @@ class Batch:
             started: dict[Path, tuple[Job, str]] = {}
 
             def finish(outcome: Outcome) -> None:
-                if (premises := started.pop(outcome.file, None)) and outcome.status != "failed":
-                    ledger.note(*premises, outcome)
+                if begun := started.pop(outcome.file, None):
+                    job, premises = begun
+                    if outcome.status == "failed":  # so that its line, once given angles, has the style too
+                        outcome = replace(outcome, look=look_of(job.operation))
+                    else:
+                        ledger.note(job, premises, outcome)
                 for show in shows:
                     show(outcome)
 

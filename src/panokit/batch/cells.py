@@ -11,17 +11,18 @@ from contextlib import suppress
 from typing import Any
 
 from panokit.batch.frame_lines import ROTATE_KEYS
+from panokit.batch.looks import LOOK_KEYS
 from panokit.batch.tables import Row, number, plain_number
 from panokit.errors import PanokitError
 
 _ANGLES = ("pitch", "roll", *ROTATE_KEYS)
-_NUMBERS = (*_ANGLES, "uncertainty")
-_NAMES = ("file", "output")
+_NUMBERS = (*_ANGLES, "uncertainty", "strength")
+_NAMES = ("file", "output", "style", "like")
 _DECIMALS = 6  # with fewer, some locales see a date
 _FORMULA_AFTER_SEMICOLON = re.compile(r";(?=[\s\"]*[-+=@])")
 COLUMNS = (
-    *("file", "status", "pitch", "roll", "uncertainty", *ROTATE_KEYS, "output", "error", "dropped"),
-    *("companions", "tags_only", "interpolation", "up", "rotation", "recorded"),
+    *("file", "status", "pitch", "roll", "uncertainty", *ROTATE_KEYS, *LOOK_KEYS, "output", "error"),
+    *("dropped", "companions", "tags_only", "interpolation", "up", "rotation", "recorded"),
     *("frame", "time", "shot", "frames", "checksum", "companion_files"),
 )
 
@@ -34,7 +35,7 @@ def cells_of(line: dict[str, Any]) -> list[str]:
 
 
 def line_of(row: Row) -> Row:
-    line: Row = {"tags_only": "no"} | {key: value.strip() for key, value in row.items()}
+    line: Row = {key: value.strip() for key, value in row.items()}
     try:
         recorded = dict(json.loads(line.pop("recorded", "{}")))
     except (TypeError, ValueError):
@@ -43,7 +44,7 @@ def line_of(row: Row) -> Row:
         if key in recorded and _is_worn_name(line[key], str(recorded[key])):
             line[key] = recorded[key]
     for key in line.keys() & _NUMBERS:
-        if key in recorded and _is_worn_number(line[key], number(recorded, key)):
+        if key in recorded and _is_worn_number(line[key], number(recorded, key), key != "strength"):
             line[key] = recorded[key]
         elif key in _ANGLES and abs(number(line, key)) > 360:
             raise PanokitError(f"{key} is {line[key]}, more than a full turn; was its decimal mark lost?")
@@ -58,6 +59,8 @@ def _cell(key: str, value: Any) -> str:
     if not isinstance(value, str):
         return json.dumps(value).replace(";", "\\u003b")
     text = _shown(value)
+    if key == "style" and text[0].isalpha():  # with ./ before it, a shipped style would be a folder
+        return text
     if key in _NAMES:
         # Still the same path, and neither a formula nor a number.
         return text if re.match(r"\.*/|\w.*\.[a-zA-Z]+$", text) else f"./{text}"
@@ -77,13 +80,14 @@ def _is_worn_name(cell: str, exact: str) -> bool:
     return "?" in cell or not cell.isprintable() or cell.removeprefix("./") == exact.strip()
 
 
-def _is_worn_number(cell: str, exact: float) -> bool:
+def _is_worn_number(cell: str, exact: float, may_be_rounded: bool) -> bool:
+    """A number that was typed, such as a strength of 0.75, is edited when it becomes 0.8."""
     text = plain_number(cell)
     ungrouped = re.sub(r"[.'\s\N{RIGHT SINGLE QUOTATION MARK}]", "", text)
     with suppress(ValueError):
         if int(ungrouped) == int(f"{exact:.{_DECIMALS}f}".replace(".", "")):
             return True
     with suppress(ValueError):
-        decimals = min(len(text.partition(".")[2]) or _DECIMALS, _DECIMALS)
+        decimals = min(len(text.partition(".")[2]) or _DECIMALS, _DECIMALS) if may_be_rounded else _DECIMALS
         return abs(float(text) - exact) <= 0.5 * 10.0**-decimals + 0.5 * 10.0**-_DECIMALS
     return False

@@ -17,6 +17,7 @@ from typing import Any
 from panokit.batch.frame_lines import FrameLines
 from panokit.batch.job import Job, Operation
 from panokit.batch.lines import outcome_of
+from panokit.batch.operations import Apply, look_of
 from panokit.batch.outcome import Outcome
 from panokit.models.info import SHIPPED
 
@@ -47,7 +48,9 @@ class Ledger:
     def premises(self, job: Job) -> str:
         """All that a job's result depends on. Taken before the work, during which an input may change."""
         files = [*(pair.source for pair in job.pairs), *_files_named_by(job.operation)]
-        return _digest(self._install, job.operation, _stamps(files))
+        # A long track's repr leaves out its middle.
+        track = job.operation.line.track if isinstance(job.operation, Apply) else None
+        return _digest(self._install, job.operation, track and track.checksum, _stamps(files))
 
     def finished(self, job: Job, premises: str) -> Outcome | None:
         row = self._query("SELECT state, line FROM done WHERE key = ?", _digest(job.target.absolute()))
@@ -93,7 +96,8 @@ def _report_key(report: Path, settings: object) -> str:
 
 def _files_named_by(operation: Operation) -> Iterable[Path]:
     """The models and pictures among its settings, which may change under the same name."""
-    for value in vars(operation).values():
+    look = look_of(operation)
+    for value in (*vars(operation).values(), *(vars(look).values() if look else ())):
         if isinstance(value, tuple):
             yield from (part for part in value if isinstance(part, Path))
         elif isinstance(value, str | Path):

@@ -1,7 +1,7 @@
 """What a report's line asks for, now that someone may have edited it.
 
-`status` and the angles are there to be edited. `up` and `rotation` are a record of what was done, which shows
-whether they were.
+`status`, the angles and the look are there to be edited. `up` and `rotation` are a record of what was done,
+which shows whether the angles were.
 """
 
 import json
@@ -13,6 +13,7 @@ from typing import Any, get_args
 import numpy as np
 
 from panokit.batch.frame_lines import ROTATE_KEYS, FrameLines
+from panokit.batch.looks import Look
 from panokit.batch.outcome import Outcome, Status
 from panokit.batch.tables import Row, file_name, number
 from panokit.errors import PanokitError
@@ -37,17 +38,19 @@ def _as_written(line: Row) -> Outcome:
         raise PanokitError("a tilt has no yaw; to turn the heading, call it rotate_yaw")
     if "status" not in line and not file_name(line).suffix:
         raise PanokitError(f"{line['file']} is not a picture's name; delete a line of totals or notes")
+    look, tags_only = Look.of(line), _word(line, "tags_only", ("yes", "no", "true", "false"), "no")
     return Outcome(
         file_name(line),
         _word(line, "status", _STATUSES, "ok"),
         _tilt(line),
         file_name(line, "output") if "output" in line else None,
-        tags_only=_word(line, "tags_only", ("yes", "no", "true", "false"), "no") in ("yes", "true"),
+        tags_only=tags_only in ("yes", "true") and not look,  # a style needs level pixels
         interpolation=_word(line, "interpolation", _INTERPOLATIONS, "cubic"),
         companions=tuple(map(Path, _texts(line, "companions"))),
         companion_files=tuple(map(Path, _texts(line, "companion_files"))),
         dropped=_texts(line, "dropped"),
         error=str(line["error"]) if "error" in line else None,
+        look=look,
     )
 
 
@@ -71,6 +74,8 @@ def _with_turn(written: Outcome, line: Row) -> Outcome:
         status, turn = "ok", rotate
     elif rotation is not None:
         turn = _turn_of(rotation)
+    elif written.look and status != "failed":
+        turn = Turn()
     else:
         return replace(written, status="failed", error=written.error or "its line has no angles")
     if written.tags_only and any(rotate.angles):

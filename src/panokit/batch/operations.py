@@ -1,20 +1,21 @@
 """The work done on one file. Each operation is a plain value, so it can be sent to any worker."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from pathlib import Path
 
 from panokit import verbs
+from panokit.batch.looks import Look
 from panokit.batch.outcome import Outcome, Status
 from panokit.errors import PanokitError
 from panokit.media import Photo, read, read_header, read_panorama, same_format, write, write_retagged
 from panokit.media.atomic import naming
 from panokit.media.jpeg import Jpeg
-from panokit.models.info import PHOTO_SIZE
 from panokit.sphere.layout import Layout
 from panokit.sphere.resample import Interpolation
 from panokit.turns import Turn
 from panokit.upright.tilt import Tilt
+from panokit.video import is_video
+from panokit.video.verbs import open_video
 
 _CHECKED_WIDTH = 512  # of the decoded copy that shows whether a file is sound
 
@@ -72,35 +73,25 @@ class Level:
 
 @dataclass(frozen=True)
 class Restyle:
-    style: str
-    seed: int = 0
-    strength: float = 1.0
+    look: Look
     leveller: str | None = None  # levels first
     quality: int | None = None
-    like: Path | None = None  # a photo whose look to follow
-
-    def example(self) -> Photo | None:
-        if not self.like:
-            return None
-        with naming(self.like):
-            status = self.like.stat()
-        return _example(self.like, (status.st_ino, status.st_ctime_ns))
 
     def __call__(self, source: Path, target: Path) -> Outcome:
-        photo, outcome = read_panorama(source), Outcome(source, output=target, turn=Turn())
+        photo, outcome = read_panorama(source), Outcome(source, output=target, turn=Turn(), look=self.look)
         if self.leveller:
             tilt = verbs.estimate_tilt(photo, model=self.leveller)
             outcome = replace(outcome, status="unsure", tilt=tilt)
             if correction := tilt.correction():
-                photo = verbs.level(photo, correction)
+                photo = Turn(correction).picture(photo)
                 outcome = replace(outcome, status="ok", turn=Turn(correction))
-        photo = verbs.restyle(photo, self.style, seed=self.seed, strength=self.strength, like=self.example())
+        photo = self.look.picture(photo)
         return replace(outcome, dropped=write(target, photo, quality=self.quality))
 
 
 @dataclass(frozen=True)
 class Apply:
-    """Does to a picture what its line in a report says, or undoes that."""
+    """Does to a picture what its line in a report says, or undoes its turn."""
 
     line: Outcome
     invert: bool = False
@@ -148,30 +139,38 @@ class Refuse:
     """Stands for a file that was seen to be a failure when the batch was planned."""
 
     cause: str
+    if_readable: bool = False  # otherwise the cause to give is what is wrong with the file itself
 
     def __call__(self, source: Path, target: Path) -> Outcome:
+        if self.if_readable:
+            open_video(source) if is_video(source) else read_panorama(source, _CHECKED_WIDTH)
         raise PanokitError(self.cause)
 
 
+def look_of(operation: object) -> Look | None:
+    match operation:
+        case Restyle(look=look) | Apply(line=Outcome(look=look), invert=False):
+            return look
+    return None
+
+
 def _carried_out(outcome: Outcome, quality: int | None, photo: Photo | None = None) -> Outcome:
-    """Make the output that an outcome describes. Where no pixel moves, the image data is copied."""
+    """Make the output that an outcome describes. Where no pixel changes, the image data is copied."""
     source, target, turn, tilt = outcome.file, outcome.output, outcome.turn, outcome.tilt
     assert target and turn
     posing = tilt if outcome.tags_only and outcome.status == "ok" else None
-    if posing or (not turn.moves and same_format(source, target)):
+    if posing or (not turn.moves and not outcome.look and same_format(source, target)):
         if photo is None:
             read_panorama(source, _CHECKED_WIDTH)  # refuses what is damaged, unstitched or no panorama
         pose = posing or (turn.tilt and Tilt(0, 0))
         write_retagged(source, target, lambda tags: tags.posed(pose.pitch, pose.roll) if pose else tags)
         return outcome
-    turned = turn.picture(photo or read_panorama(source), outcome.interpolation)
-    return replace(outcome, dropped=write(target, turned, quality=quality))
-
-
-@lru_cache(maxsize=1)
-def _example(path: Path, stamp: object) -> Photo:
-    """Read once for all of a batch's files. `stamp` is part of the key, so a changed photo is read again."""
-    return read(path, min_width=2 * PHOTO_SIZE)
+    photo = photo or read_panorama(source)
+    if turn.tilt or turn.moves or not outcome.look:
+        photo = turn.picture(photo, outcome.interpolation)
+    if outcome.look:
+        photo = outcome.look.picture(photo)
+    return replace(outcome, dropped=write(target, photo, quality=quality))
 
 
 def _tagged(source: Path) -> Tilt:

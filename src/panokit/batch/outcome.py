@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from panokit.batch.frame_lines import ROTATE_KEYS, frame_lines
+from panokit.batch.looks import Look
 from panokit.sphere.resample import Interpolation
 from panokit.steady.track import Track
 from panokit.turns import Turn
@@ -30,6 +31,7 @@ class Outcome:
     error: str | None = None
     edited: bool = False  # read from a line whose turn is no longer the one that made `output`
     track: Track | None = None  # in place of a tilt and turn, for a video whose frames each have their own
+    look: Look | None = None  # given after the turn
 
     def to_line(self) -> dict[str, Any]:
         line: dict[str, Any] = {"file": str(self.file), "status": self.status}
@@ -38,6 +40,8 @@ class Outcome:
             line["uncertainty"] = float(tilt.uncertainty)
         if self.turn and any(self.turn.angles):
             line |= dict(zip(ROTATE_KEYS, map(float, self.turn.angles), strict=True))
+        if self.look:
+            line |= self.look.to_line()
         optional = {
             "output": self.output and str(self.output),
             "rotation": self.turn and self.turn.rotation.tolist(),

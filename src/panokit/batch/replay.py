@@ -30,6 +30,7 @@ def located_lines(report: Path) -> list[Outcome]:
             output=line.output and start / line.output,
             companions=tuple(start / path for path in line.companions),
             companion_files=tuple(start / path for path in line.companion_files),
+            look=line.look and line.look.starting_from(start),
         )
         for line in lines
     ]
@@ -58,7 +59,10 @@ def plan_replay(
         if line.track and not is_video(file):
             return Refuse(f"it is named like {line.file}, a video with a turn for each frame")
         if not (line.turn or line.track):
-            return Refuse(f"the report has no turn for it ({line.error}); give its line a pitch and roll")
+            if not own:
+                return Refuse(f"the report has no turn for {line.file} ({line.error})")
+            cause = f"the report has no turn for it ({line.error}); give its line a pitch and roll"
+            return Refuse(cause, if_readable=True)
         if made and not invert:
             return Refuse("this is the report's output, and turned already; name its input, or use --invert")
         if own and invert:
@@ -68,7 +72,8 @@ def plan_replay(
                 "its line may have been edited since; apply the report anew, and invert those files"
             )
         if own or made or is_video(file):
-            return Apply(replace(line, interpolation=interpolation or line.interpolation), invert, quality)
+            line = replace(line, interpolation=interpolation or line.interpolation)
+            return Apply(line if own else replace(line, look=None), invert, quality)
         assert line.turn
         picture, original = (line.output, line.file) if invert else (line.file, None)
         return Companion(line.turn, picture, original, interpolation, quality)
@@ -89,7 +94,8 @@ def plan_replay(
         for line, (file, name) in zip(lines, _own_sources(lines, output, invert), strict=True):
             jobs.append(Job(operation(line, file), file, target_of(name, output, len(lines) == 1)))
     jobs = _with_recorded_companions(jobs)
-    originals = [report, *(line.file for line in lines)]
+    examples = dict.fromkeys(line.look.like for line in lines if line.look and line.look.like)
+    originals = [report, *examples, *(line.file for line in lines)]
     return Plan(inputs, output, jobs, (absolute(report), invert, interpolation, quality), originals)
 
 

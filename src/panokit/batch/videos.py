@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from panokit.batch.operations import Apply, Level, Refuse, Restyle, Rotate
+from panokit.batch.operations import Apply, Level, Refuse, Restyle, Rotate, look_of
 from panokit.batch.outcome import Outcome
 from panokit.batch.progress import progress
 from panokit.errors import PanokitError
@@ -39,15 +39,13 @@ def convert_video(operation: object, source: Path, target: Path) -> Outcome:
         if isinstance(operation, Apply) and outcome.track:  # writing checks exactly, but only at its end
             outcome.track.check_fits(len(clip.frame_times()), _UNDECODABLE)
         shown = partial(progress, start=FIRST_PASS if outcome.track else 0)
-        if isinstance(operation, Restyle):
+        if look := look_of(operation):
+            turn = outcome.turn or Turn()
             dropped = restyle_video(
                 clip,
                 target,
-                operation.style,
-                seed=operation.seed,
-                strength=operation.strength,
-                like=operation.example(),
-                tilt=outcome.track,
+                **look.arguments(),
+                tilt=outcome.track or (Track.constant(turn.rotation) if turn != Turn() else None),
                 quality=operation.quality,
                 progress=shown,
             )
@@ -60,7 +58,7 @@ def convert_video(operation: object, source: Path, target: Path) -> Outcome:
                 quality=operation.quality,
                 progress=shown,
             )
-        return replace(outcome, output=target, dropped=dropped)
+        return replace(outcome, output=target, dropped=dropped, look=look)
 
 
 def _decided(operation: Level | Rotate | Restyle | Apply, clip: "Clip") -> Outcome:

@@ -20,7 +20,7 @@ def finite(value: float | None) -> float | None:
 Inputs = Annotated[
     list[Path],
     Argument(
-        metavar="INPUT...",
+        metavar="INPUT",
         help="Panoramas, 360° videos, or folders of them.",
         show_default=False,
         readable=False,

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from panokit.cli.options import Companions, Output, Overwrite, Writing
+from panokit.cli.options import Companions, Device, Output, Overwrite, Writing
 from panokit.errors import PanokitError
 
 Saved = Annotated[Path, Argument(metavar="REPORT", help="From --report, edited or not.", readable=False)]
@@ -28,14 +28,18 @@ def apply(
         Literal["nearest", "linear", "cubic"] | None,
         Option(help="[default: the report's for its own pictures, cubic for other JPEGs, else nearest]"),
     ] = None,
+    device: Device = "cpu",
     companions: Companions = None,
 ) -> None:
-    """Turn pictures, labels or depth maps as a report says, or turn them back."""
+    """Turn and restyle as a report says, or turn pictures and labels back."""
+    from panokit.batch.operations import look_of
     from panokit.batch.replay import plan_replay
     from panokit.cli.batches import convert
+    from panokit.cli.workers import open_models
 
     plan = plan_replay(saved, inputs or [], output, invert, interpolation, run.quality)
-    convert(plan, run, companions)
+    looks = filter(None, (look_of(job.operation) for job in plan.jobs))
+    convert(plan, run, companions, open_models(run, device, looks=looks))
 
 
 def points(

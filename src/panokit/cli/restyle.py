@@ -6,7 +6,6 @@ from typing import Annotated
 
 from typer import Option
 
-from panokit.cli.console import say
 from panokit.cli.options import (
     Companions,
     Device,
@@ -32,21 +31,15 @@ def restyle(
     companions: Companions = None,
 ) -> None:
     """Give level daylight panoramas another look."""
+    from panokit.batch.looks import Look
     from panokit.batch.operations import Restyle
     from panokit.batch.plan import plan_batch
     from panokit.cli.batches import convert
     from panokit.cli.workers import open_models
-    from panokit.media import srgb_colours
-    from panokit.models.info import ModelInfo
-    from panokit.models.model import load_model, model_folder
-    from panokit.style.codes import style_code
 
-    models = open_models(run, device, style=style, leveller=model if level else None)
-    if (info := ModelInfo.load(model_folder(style, "style"))).non_commercial:
-        say(f"{style}: {info.terms}")
-    operation = Restyle(style, seed, strength, model if level else None, run.quality, like)
-    if example := operation.example():  # a fault here should stop the batch, not fail each file
-        style_code(load_model(style, "style"), seed, srgb_colours(example))
+    look, leveller = Look(style, seed, strength, like), model if level else None
+    models = open_models(run, device, leveller, [look])
+    operation = Restyle(look, leveller, run.quality)
     plan = replace(plan_batch(operation, inputs, output), kept=[like] if like else ())
     convert(plan, run, companions, models)
 

@@ -35,7 +35,7 @@ def serve(
     ] = None,
     start: Annotated[
         Path | None,
-        Option("--from", metavar="REPORT", help="Take the angles of a report, which is only read."),
+        Option("--from", metavar="REPORT", help="Take a report's angles and styles. It is only read."),
     ] = None,
     model: Leveller = "leveller",
     styles: Annotated[

@@ -1,18 +1,21 @@
 """Gets ready whatever will do a command's work: this process and its models, or a cluster."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from panokit.batch.looks import Look
 from panokit.batch.needs import Models, Needs
-from panokit.cli.console import needs_extra
+from panokit.cli.console import needs_extra, say
 from panokit.cli.options import Reading
+from panokit.media import srgb_colours
 from panokit.models.devices import check_device_name, use_device
-from panokit.models.info import Purpose
-from panokit.models.model import load_model, shipped_models
+from panokit.models.info import ModelInfo, Purpose
+from panokit.models.model import load_model, model_folder, shipped_models
+from panokit.style.codes import style_code
 from panokit.video import is_video
 
 if TYPE_CHECKING:
@@ -21,11 +24,15 @@ if TYPE_CHECKING:
 _SAMPLED = 16  # inputs that each of a cluster's workers looks for before it starts
 
 
-def open_models(run: Reading, device: str, leveller: str | None = None, style: str | None = None) -> Models:
-    """The device and a user's model are checked before any work."""
+def open_models(run: Reading, device: str, leveller: str | None = None, looks: Iterable[Look] = ()) -> Models:
+    """The device, a user's model and a photo to follow are checked before any work."""
     check_device_name(device)
-    wanted: tuple[tuple[str | None, Purpose], ...] = (style, "style"), (leveller, "leveller")
-    if not (names := tuple((name, purpose) for name, purpose in wanted if name is not None)):
+    kinds = dict.fromkeys(Look(look.style, like=look.like) for look in looks)
+    styles = dict.fromkeys(look.style for look in kinds)
+    names: list[tuple[str, Purpose]] = [(style, "style") for style in styles]
+    if leveller is not None:
+        names.append((leveller, "leveller"))
+    if not names:
         return Models()
     if run.ray is None:
         use_device(device)
@@ -35,7 +42,13 @@ def open_models(run: Reading, device: str, leveller: str | None = None, style: s
         elif run.ray is None:
             # Loads while the first picture is decoded. If it fails, each file's own attempt says why.
             ThreadPoolExecutor(1).submit(load_model, name, purpose)
-    return Models(names, device)
+    for style in styles:
+        if (info := ModelInfo.load(model_folder(style, "style"))).non_commercial:
+            say(f"{style}: {info.terms}")
+    for look in kinds:
+        if example := look.example():
+            style_code(load_model(look.style, "style"), look.seed, srgb_colours(example))
+    return Models(tuple(names), device)
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from panokit.media.atomic import SCRATCH_PREFIX, SCRATCH_SUFFIX, naming
 from panokit.turns import Turn
 from panokit.upright.tilt import Tilt
 from panokit.web import schemas
-from panokit.web.entry import Entry, Look
+from panokit.web.entry import Entry
 from panokit.web.estimator import Estimator
 from panokit.web.exporter import Exporter
 from panokit.web.folder import stamp_of
@@ -59,7 +59,7 @@ def routes(
 
     def shown(name: str, entry: Entry | None = None) -> Picture:
         entry = entry or review[name]
-        return Picture.of(name, entry, exporter.is_exported(name, entry))
+        return Picture.of(name, entry, exporter.is_exported(name, entry), styles)
 
     by_id = Depends(named)
 
@@ -99,10 +99,14 @@ def routes(
     @api.get("/api/pictures/{id}/preview", response_class=Response, responses={200: _binary("image/jpeg")})
     def get_preview(view: Annotated[schemas.View, Query()], name: str = by_id) -> Response:
         """One full sphere in sRGB, levelled by these angles and then restyled. Nothing is saved."""
-        look = Look(style=view.style, seed=view.seed, strength=view.strength) if view.style else None
+        look = None
+        if view.style:
+            look = styles.checked(
+                styles.chosen(view.style, view.seed, view.strength, review[name].outcome.look)
+            )
         source, turn = folder.source(name), Turn(Tilt(view.pitch, view.roll))
         with _unnamed(source), estimator.paused():
-            data = preview(source, view.width, turn, styles.located(look), view.draft)
+            data = preview(source, view.width, turn, look, view.draft)
         keeping = {"Cache-Control": "private, max-age=86400"} if view.stamp and not look else {}
         return Response(data, media_type="image/jpeg", headers=keeping)
 
@@ -121,7 +125,7 @@ def routes(
 
         def reset(entry: Entry) -> Entry:
             found = entry.estimate
-            return entry.estimated(found) if found else Entry.waiting(entry.outcome.file, entry.notes)
+            return entry.estimated(found) if found else entry.forgotten()
 
         review.change([name], reset)
         return get_picture(name)
@@ -129,8 +133,13 @@ def routes(
     @api.put("/api/look", status_code=HTTPStatus.NO_CONTENT)
     def choose_look(choice: schemas.LookChoice) -> None:
         """Give pictures a style, or with `null` none."""
-        styles.located(choice.look)
-        review.change(selected(choice), lambda entry: entry.noting(look=choice.look))
+
+        def restyled(entry: Entry) -> Entry:
+            if (look := choice.look) is None:
+                return entry.restyled(None)
+            return entry.restyled(styles.chosen(look.style, look.seed, look.strength, entry.outcome.look))
+
+        review.change(selected(choice), restyled)
 
     @api.post("/api/export", status_code=HTTPStatus.ACCEPTED)
     def start_export(selection: schemas.Selection) -> Export:

@@ -34,7 +34,7 @@ def create_app(
     max_upload: int = 500_000_000,
     key: str | None = None,
 ) -> FastAPI:
-    estimator, offered = Estimator(review, model), Styles(styles)
+    estimator, offered = Estimator(review, model), Styles(review, styles)
     exporter = Exporter(review, estimator, offered, quality, overwrite)
 
     @asynccontextmanager

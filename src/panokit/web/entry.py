@@ -4,13 +4,14 @@ import json
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from panokit.batch.lines import outcome_of
-from panokit.batch.outcome import Outcome
-from panokit.batch.tables import row_of
+from panokit.batch.looks import LOOK_KEYS, Look
+from panokit.batch.outcome import Outcome, Status
+from panokit.batch.tables import key_of, row_of
 from panokit.errors import PanokitError
 from panokit.turns import Turn
 from panokit.upright.tilt import Tilt
@@ -19,20 +20,10 @@ from panokit.web.folder import Stamp
 NOTES_KEY = "review"
 WAITING = "not estimated yet"
 
-Seed = Annotated[int, Field(ge=0, lt=2**32, description="0 is the style's typical look; others vary it.")]
-Strength = Annotated[float, Field(ge=0, le=1, description="0 is the original, and 1 the full effect.")]
-
-
-class Look(BaseModel, frozen=True, extra="forbid"):
-    style: str
-    seed: Seed = 0
-    strength: Strength = 1.0
-
 
 class Notes(BaseModel, frozen=True):
     reviewed: bool = False
     estimate: tuple[float, float, float] | None = None  # pitch, roll and uncertainty, to go back to
-    look: Look | None = None
     source: Stamp | None = None  # of the file that the angles are for
     export: Stamp | None = None  # of the file that was last written
     recipe: str | None = None  # a digest of what that was made from
@@ -60,9 +51,9 @@ class Entry:
         return cls(line, outcome_of(line), notes)
 
     @classmethod
-    def waiting(cls, file: Path, notes: Notes) -> "Entry":
+    def waiting(cls, file: Path, notes: Notes, look: Look | None = None) -> "Entry":
         """A failure to `panokit apply`, which would silently leave out a picture without a line."""
-        outcome = Outcome(file, "failed", error=WAITING)
+        outcome = Outcome(file, "failed", error=WAITING, look=look)
         return cls(outcome.to_line(), outcome, notes.model_copy(update={"reviewed": False, "estimate": None}))
 
     @cached_property
@@ -90,20 +81,27 @@ class Entry:
     def noting(self, **changes: object) -> "Entry":
         return replace(self, notes=self.notes.model_copy(update=changes))
 
+    def restyled(self, look: Look | None) -> "Entry":
+        line = {key: value for key, value in self.line.items() if key_of(key) not in LOOK_KEYS}
+        line |= look.to_line() if look else {}
+        return Entry(line, outcome_of(row_of(line)), self.notes)
+
+    def forgotten(self) -> "Entry":
+        """Waiting for an estimate again."""
+        return Entry.waiting(self.outcome.file, self.notes, self.outcome.look)
+
+    def failed(self, error: str | None) -> "Entry":
+        return self._now("failed", error=error)
+
     def estimated(self, tilt: Tilt) -> "Entry":
         """As `panokit level` would treat this estimate."""
         correction = tilt.correction()
-        outcome = Outcome(
-            self.outcome.file, "ok" if correction else "unsure", tilt, turn=self._turn(correction)
-        )
-        return Entry.of(outcome, self.notes).noting(reviewed=False, estimate=_numbers(tilt))
+        entry = self._now("ok" if correction else "unsure", tilt=tilt, turn=self._turn(correction))
+        return entry.noting(reviewed=False, estimate=_numbers(tilt))
 
     def decided(self, tilt: Tilt) -> "Entry":
-        file, interpolation = self.outcome.file, self.outcome.interpolation
-        outcome = Outcome(file, "ok", tilt, turn=self._turn(tilt), interpolation=interpolation)
-        return Entry.of(outcome, self.notes).noting(
-            reviewed=True, estimate=self.estimate and _numbers(self.estimate)
-        )
+        entry = self._now("ok", tilt=tilt, turn=self._turn(tilt), interpolation=self.outcome.interpolation)
+        return entry.noting(reviewed=True, estimate=self.estimate and _numbers(self.estimate))
 
     def for_file(self, stamp: Stamp | None) -> "Entry":
         """Angles may not fit a file that has changed. A decision is kept, but has to be accepted again."""
@@ -112,11 +110,15 @@ class Entry:
             return self
         entry = self
         if before and not self.is_decided:
-            entry = Entry.waiting(self.outcome.file, self.notes)
+            entry = self.forgotten()
         elif before and stamp and tilt and before[0] != stamp[0]:  # copying a folder changes only the times
-            doubted = Outcome(self.outcome.file, "unsure", tilt, turn=self._turn(None))
-            entry = Entry.of(doubted, self.notes).noting(reviewed=False, estimate=None)
+            doubted = self._now("unsure", tilt=tilt, turn=self._turn(None))
+            entry = doubted.noting(reviewed=False, estimate=None)
         return entry.noting(source=stamp)
+
+    def _now(self, status: Status, **fields: Any) -> "Entry":
+        """A new line, with the same look."""
+        return Entry.of(Outcome(self.outcome.file, status, look=self.outcome.look, **fields), self.notes)
 
     def _turn(self, tilt: Tilt | None) -> Turn:
         return replace(self.outcome.turn or Turn(), tilt=tilt)

@@ -4,7 +4,6 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 
 import cv2
 
@@ -90,7 +89,7 @@ class Estimator:
                     return entry
                 if found.tilt:
                     return entry.estimated(found.tilt)
-                return Entry.of(replace(found, file=entry.outcome.file), entry.notes)
+                return entry.failed(found.error)
 
             self._review.change([name], noted, save=False)
         finally:

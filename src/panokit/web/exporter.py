@@ -7,42 +7,20 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import takewhile
-from pathlib import Path
 
-from panokit import verbs
 from panokit.batch import runner
-from panokit.batch.job import Job, Operation
+from panokit.batch.job import Job
 from panokit.batch.names import folded
 from panokit.batch.operations import Apply
 from panokit.batch.outcome import Outcome
 from panokit.batch.plan import check_not_inputs
 from panokit.errors import PanokitError
-from panokit.media import read_panorama, write
 from panokit.turns import Turn
-from panokit.web.entry import Entry, Look
+from panokit.web.entry import Entry
 from panokit.web.estimator import Estimator
 from panokit.web.folder import stamp_of
 from panokit.web.review import Review
 from panokit.web.styles import Styles
-
-
-@dataclass(frozen=True)
-class ApplyWithLook:
-    """`Apply`, and then a style, with one encoding."""
-
-    line: Outcome
-    look: Look
-    quality: int | None
-
-    def __call__(self, source: Path, target: Path) -> Outcome:
-        line, look = self.line, self.look
-        turn = Turn(line.tilt) if line.tags_only and line.status == "ok" else line.turn
-        assert turn
-        photo = read_panorama(source)
-        if turn.tilt or turn.moves:
-            photo = turn.picture(photo, line.interpolation)
-        photo = verbs.restyle(photo, look.style, seed=look.seed, strength=look.strength)
-        return replace(line, dropped=write(target, photo, quality=self.quality))
 
 
 @dataclass
@@ -95,7 +73,7 @@ class Exporter:
         line, notes, turn = entry.outcome, entry.notes, entry.outcome.turn or Turn()
         moves = turn.tilt and (turn.tilt.pitch, turn.tilt.roll), turn.angles, line.interpolation
         pose = line.tags_only and (line.status, line.tilt)
-        parts = moves, pose, notes.look, notes.source, self._quality, self._folder.output
+        parts = moves, pose, line.look, notes.source, self._quality, self._folder.output
         return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
 
     def _export_all(self, run: Run) -> None:
@@ -135,13 +113,9 @@ class Exporter:
         is_ours = entry.notes.export is not None and stamp_of(target) == entry.notes.export
         if is_ours and self.is_exported(name, entry):
             return replace(entry.outcome, file=source, output=target)
-        job = Job(self._operation(entry), source, target)
+        look = entry.outcome.look and self._styles.checked(entry.outcome.look)
+        job = Job(Apply(replace(entry.outcome, look=look), quality=self._quality), source, target)
         outcome = job("replace" if is_ours or self._overwrite else "verify")
         made = {"export": stamp_of(target), "recipe": self._recipe(entry)}
         self._review.change([name], lambda entry: entry.noting(**made), save=False)
         return outcome
-
-    def _operation(self, entry: Entry) -> Operation:
-        if look := self._styles.located(entry.notes.look):
-            return ApplyWithLook(entry.outcome, look, self._quality)
-        return Apply(entry.outcome, quality=self._quality)

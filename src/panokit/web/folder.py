@@ -54,7 +54,7 @@ class Folder:
     def scan(self) -> dict[str, Stamp | None]:
         """Stills as a batch finds them, but none behind a link to a folder."""
         return {
-            self.name_of(path): None if path.is_symlink() and not self._holds(path) else stamp_of(path)
+            self.name_of(path): None if path.is_symlink() and not self.holds(path) else stamp_of(path)
             for path in _listed(self.root)
         }
 
@@ -66,11 +66,15 @@ class Folder:
 
     def source(self, name: str) -> Path:
         """Checked at each use, since a file may have become a link after the scan."""
-        if not self._holds(path := self.root / name):
+        if not self.holds(path := self.root / name):
             raise PanokitError("a link that leads out of the folder, so it isn't read")
         if not path.is_file():
             raise PanokitError("not a regular file" if path.exists() else "the file is gone")
         return path
+
+    def holds(self, path: Path) -> bool:
+        real = Path(os.path.realpath(path))
+        return real.is_relative_to(self.root) and not real.is_relative_to(self.output)
 
     def target(self, name: str) -> Path:
         return self._unlinked(self.output / name)
@@ -99,10 +103,6 @@ class Folder:
                     break
             upload.replace(path)
         return self.name_of(path)
-
-    def _holds(self, path: Path) -> bool:
-        real = Path(os.path.realpath(path))
-        return real.is_relative_to(self.root) and not real.is_relative_to(self.output)
 
     def _unlinked(self, path: Path) -> Path:
         if Path(os.path.realpath(path)) != path:

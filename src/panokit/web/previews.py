@@ -11,7 +11,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from panokit import verbs
+from panokit.batch.looks import Look
 from panokit.media import read_header, read_panorama
 from panokit.media.depth import as_uint8
 from panokit.media.display import Display
@@ -21,7 +21,6 @@ from panokit.media.thumbnails import embedded_sphere
 from panokit.sphere import filling
 from panokit.sphere.pixels import resized
 from panokit.turns import Turn
-from panokit.web.entry import Look
 from panokit.web.folder import Folder, Stamp, stamp_of
 
 THUMBNAIL_WIDTH = 384  # or less
@@ -40,7 +39,7 @@ def preview(source: Path, width: int, turn: Turn, look: Look | None, draft: bool
         if turn.moves:
             pixels = turn.picture(pixels, "linear" if width <= THUMBNAIL_WIDTH else "cubic")
         if look:
-            pixels = verbs.restyle(pixels, look.style, seed=look.seed, strength=look.strength)
+            pixels = look.picture(pixels)
         if pixels.shape[2] == 4:
             pixels = cv2.cvtColor(pixels, cv2.COLOR_RGBA2mRGBA)  # on black
         return compressed(pixels, QUALITY, "420")

@@ -26,6 +26,7 @@ class Review:
         self.folder = folder
         self.names: dict[str, str] = {}  # by id, of the pictures that are in the folder
         self.problem: str | None = None  # why the report couldn't be saved
+        self.examples: set[Path] = set()  # the photos that `earlier`'s styles follow
         self._entries: dict[str, Entry] = {}  # also of other files, whose decisions are kept
         self._unsaved: dict[str, Entry] = {}
         self._versions: dict[str, int] = {}
@@ -36,7 +37,7 @@ class Review:
         self.rescan()
         for name, entry in self._entries.items():
             if entry.outcome.status == "failed" and not entry.is_waiting and id_of(name) in self.names:
-                self._put(name, Entry.waiting(entry.outcome.file, entry.notes))  # the cause may be gone
+                self._put(name, entry.forgotten())  # the cause may be gone
         self._start_from(earlier)
 
     def __getitem__(self, name: str) -> Entry:
@@ -100,7 +101,7 @@ class Review:
     def _lines(self) -> Iterable[str]:
         present = set(self.names.values())
         for name, entry in self._entries.items():
-            if name in present or entry.is_decided or entry.notes.look or not entry.notes.source:
+            if name in present or entry.is_decided or entry.outcome.look or not entry.notes.source:
                 yield entry.text + "\n"
 
     def _put(self, name: str, entry: Entry) -> None:
@@ -143,10 +144,16 @@ class Review:
         if named and named.keys().isdisjoint(self.names.values()):
             raise PanokitError(f"the report to start from names no picture in {self.folder.root}")
         for name in named.keys() & self.names.values():
-            if named[name].turn and not (entry := self._entries[name]).is_decided:
-                line = replace(named[name], file=self._file(name), output=None, dropped=())
-                line = replace(line, companions=(), companion_files=())
+            line, entry = named[name], self._entries[name]
+            look = line.look and line.look.starting_from(Path.cwd())
+            if look and look.like:
+                self.examples.add(look.like)
+            if line.turn and not entry.is_decided:
+                line = replace(line, file=self._file(name), output=None, dropped=())
+                line = replace(line, companions=(), companion_files=(), look=entry.outcome.look or look)
                 self._put(name, Entry.of(line, entry.notes).noting(estimate=None))
+            elif look and not (entry.is_decided or entry.outcome.look):  # a failure, which is tried again
+                self._put(name, entry.restyled(look))
 
     def _file(self, name: str) -> Path:
         """Relative where the report lies in the folder, so that the two can move together."""

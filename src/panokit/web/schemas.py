@@ -5,14 +5,28 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, Field
 
 from panokit.upright.tilt import Tilt
-from panokit.web.entry import Entry, Look, Seed, Strength
+from panokit.web.entry import Entry
 from panokit.web.exporter import Run
 from panokit.web.review import id_of
+from panokit.web.styles import Styles
 
-# A file's name may hold bytes that aren't UTF-8.
-Text = Annotated[str, BeforeValidator(lambda text: text.encode(errors="replace").decode())]
+
+def _as_text(name: str) -> str:
+    """A file's name may hold bytes that aren't UTF-8."""
+    return name.encode(errors="replace").decode()
+
+
+Text = Annotated[str, BeforeValidator(_as_text)]
 Pitch = Annotated[float, Field(ge=-90, le=90, description="Degrees that the camera looked up.")]
 Roll = Annotated[float, Field(ge=-180, le=180, description="Degrees that the camera's right side dropped.")]
+Seed = Annotated[int, Field(ge=0, description="0 is the style's typical look; others vary it.")]
+Strength = Annotated[float, Field(ge=0, le=1, description="0 is the original, and 1 the full effect.")]
+
+
+class Look(BaseModel, extra="forbid"):
+    style: str = Field(description="The name of one of the setup's styles.")
+    seed: Seed = 0
+    strength: Strength = 1.0
 
 
 class Angles(BaseModel, extra="forbid"):
@@ -36,13 +50,14 @@ class Picture(BaseModel):
     rotate: tuple[float, float, float] = Field(description="The report's rotate_yaw, _pitch and _roll.")
     estimate: Estimate | None
     look: Look | None
+    like: Text | None = Field(description="The photo that the style follows, if the report names one.")
     exported: bool = Field(description="Whether it was exported as it now stands.")
     error: Text | None
     stamp: str = Field(description="Changes with the file.")
 
     @classmethod
-    def of(cls, name: str, entry: Entry, exported: bool) -> "Picture":
-        line, found = entry.outcome, entry.estimate
+    def of(cls, name: str, entry: Entry, exported: bool, styles: Styles) -> "Picture":
+        line, found, look = entry.outcome, entry.estimate, entry.outcome.look
         tilt = (line.turn and line.turn.tilt) or line.tilt or Tilt(0, 0)
         return cls(
             id=id_of(name),
@@ -53,7 +68,10 @@ class Picture(BaseModel):
             roll=tilt.roll,
             rotate=line.turn.angles if line.turn else (0, 0, 0),
             estimate=Estimate(**vars(found)) if found else None,
-            look=entry.notes.look,
+            look=Look(style=_as_text(styles.name_of(look)), seed=look.seed, strength=look.strength)
+            if look
+            else None,
+            like=look.like.name if look and look.like else None,
             exported=exported,
             error=None if entry.is_waiting else line.error,
             stamp="-".join(map(str, entry.notes.source or ())),

@@ -46,11 +46,11 @@ function render() {
     fill(slider, angle);
     fill($("[type=text]", dial), angle.toFixed(2));
   }
-  renderLook(picture.look);
+  renderLook(picture);
   shownId = picture.id;
 }
 
-function renderLook(look) {
+function renderLook({ look, like }) {
   for (const button of $("#styles").children) press(button, button.value === (look?.style ?? ""));
   $("#look").hidden = !look;
   if (!look) return;
@@ -59,7 +59,8 @@ function renderLook(look) {
   $("#percent").textContent = `${Math.round(100 * look.strength)}%`;
   const style = store.setup.styles.find(({ name }) => name === look.style);
   $("#terms").classList.toggle("restricted", Boolean(style?.non_commercial));
-  $("#terms").textContent = style?.non_commercial ? style.terms : "Styles are made for outdoor pictures in daylight.";
+  const hint = style?.non_commercial ? style.terms : "Styles are made for outdoor pictures in daylight.";
+  $("#terms").textContent = like ? `Follows ${like}. ${hint}` : hint;
 }
 
 function addStyles() {
