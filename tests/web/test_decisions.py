@@ -83,6 +83,8 @@ def test_a_photo_outside_the_folder_is_followed_only_if_the_command_led_to_it(fo
     assert client.export("sure.jpg")["written"] == 1 and client.pictures()["sure.jpg"]["like"] == "dusk.png"
     assert client.of("sure.jpg", part="/export").content == (tmp_path / "night.jpg").read_bytes()
     assert "outside the folder" in serve().of("sure.jpg", part="/preview?style=night").json()["detail"]
+    client.put("/api/look", json={"look": None})
+    assert serve(located_lines(tmp_path / "r.csv")).pictures()["sure.jpg"]["look"] is None
 
 
 def test_decisions_survive_a_kill_and_a_copy_and_can_be_taken_back(folder, serve):

@@ -135,6 +135,7 @@ def routes(
         """Give pictures a style, or with `null` none."""
 
         def restyled(entry: Entry) -> Entry:
+            entry = entry.noting(look_chosen=True)
             if (look := choice.look) is None:
                 return entry.restyled(None)
             return entry.restyled(styles.chosen(look.style, look.seed, look.strength, entry.outcome.look))

@@ -23,6 +23,7 @@ WAITING = "not estimated yet"
 
 class Notes(BaseModel, frozen=True):
     reviewed: bool = False
+    look_chosen: bool = False  # here, be it only to have no style
     estimate: tuple[float, float, float] | None = None  # pitch, roll and uncertainty, to go back to
     source: Stamp | None = None  # of the file that the angles are for
     export: Stamp | None = None  # of the file that was last written

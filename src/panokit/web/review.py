@@ -148,11 +148,13 @@ class Review:
             look = line.look and line.look.starting_from(Path.cwd())
             if look and look.like:
                 self.examples.add(look.like)
+            if entry.outcome.look or entry.notes.look_chosen:
+                look = entry.outcome.look
             if line.turn and not entry.is_decided:
                 line = replace(line, file=self._file(name), output=None, dropped=())
-                line = replace(line, companions=(), companion_files=(), look=entry.outcome.look or look)
+                line = replace(line, companions=(), companion_files=(), look=look)
                 self._put(name, Entry.of(line, entry.notes).noting(estimate=None))
-            elif look and not (entry.is_decided or entry.outcome.look):  # a failure, which is tried again
+            elif look and not entry.is_decided:  # a failure, which is tried again
                 self._put(name, entry.restyled(look))
 
     def _file(self, name: str) -> Path:
