@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from panokit.scenes import render_scene
-from panokit.scenes.landscape import bare_land
+from panokit.scenes.landscape.drawing import bare_land
 from panokit.scenes.landscape.raster import KIND, LAND, ROD, SKY, WATER, draw_copies
 from panokit.scenes.landscape.terrain import NO_WATER, random_terrain
 from panokit.scenes.scene import Dice
@@ -39,6 +39,7 @@ def test_a_trunk_on_a_slope_is_vertical(y: float) -> None:
     assert np.array_equal(drawn, drawn[:, ::-1])
 
 
-def test_the_sky_is_usually_but_not_always_brighter_than_the_ground() -> None:
+def test_the_sky_is_usually_but_not_always_brighter_than_the_ground(monkeypatch) -> None:
+    monkeypatch.setattr("panokit.scenes.landscape.drawing.DRAWING_WIDTH", 128)
     pictures = [render_scene("landscape", seed, 64) for seed in range(20)]
     assert 10 < sum(picture[:12].mean() > picture[20:].mean() for picture in pictures) < 20

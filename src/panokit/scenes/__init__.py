@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from .backdrops import cut_patches
-from .landscape import render_landscape
-from .renderer import render
-from .rooms import build_room
-from .scene import Dice
-from .streets import build_street
+from panokit.scenes.backdrops import cut_patches
+from panokit.scenes.landscape.drawing import render_landscape
+from panokit.scenes.renderer import render
+from panokit.scenes.rooms import build_room
+from panokit.scenes.scene import Dice
+from panokit.scenes.streets import build_street
 
 __all__ = ["SCENE_KINDS", "render_scene"]
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from .scene import PATCH_COUNT, PATCH_SIZE, Dice, Vector
+from panokit.scenes.scene import PATCH_COUNT, PATCH_SIZE, Dice, Vector
 
 Pictures = Sequence[NDArray[np.uint8]]
 

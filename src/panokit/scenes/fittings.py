@@ -3,9 +3,20 @@
 import math
 from dataclasses import dataclass
 
-from . import materials
-from .materials import STEEL, WHITE
-from .scene import BOX, CYLINDER, ELLIPSOID, TILES, Material, Place, Span, Vector, around, scaled
+from panokit.scenes import materials
+from panokit.scenes.materials import STEEL, WHITE
+from panokit.scenes.scene import (
+    BOX,
+    CYLINDER,
+    ELLIPSOID,
+    TILES,
+    Material,
+    Place,
+    Span,
+    Vector,
+    around,
+    scaled,
+)
 
 WALL_THICKNESS = 0.12
 

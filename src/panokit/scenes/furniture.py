@@ -3,10 +3,10 @@
 import math
 from collections.abc import Callable
 
-from . import materials
-from .fittings import casing
-from .materials import BLACK, MIRROR, STEEL, WHITE, fabric, veneer
-from .scene import BOX, CYLINDER, ELLIPSOID, FOLIAGE, TILES, Material, Place, Span, around
+from panokit.scenes import materials
+from panokit.scenes.fittings import casing
+from panokit.scenes.materials import BLACK, MIRROR, STEEL, WHITE, fabric, veneer
+from panokit.scenes.scene import BOX, CYLINDER, ELLIPSOID, FOLIAGE, TILES, Material, Place, Span, around
 
 Piece = Callable[[Place, float], None]
 

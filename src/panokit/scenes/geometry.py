@@ -11,7 +11,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from .scene import BOX, CYLINDER, FOLIAGE, Vector
+from panokit.scenes.scene import BOX, CYLINDER, FOLIAGE, Vector
 
 Table = NDArray[np.float64]
 Function = TypeVar("Function", bound=Callable[..., Any])

@@ -2,7 +2,7 @@
 
 import colorsys
 
-from .scene import FOLDS, PATCH_COUNT, PHOTO, TILES, Dice, Material, Vector
+from panokit.scenes.scene import FOLDS, PATCH_COUNT, PHOTO, TILES, Dice, Material, Vector
 
 WHITE = Material((0.85, 0.85, 0.84))
 BLACK = Material((0.02, 0.02, 0.022))

@@ -7,11 +7,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from panokit.scenes.geometry import LATTICE, Table, build_tree, compiled, half_extents, step, unit
+from panokit.scenes.scene import Dice, Scene
+from panokit.scenes.shading import Stage, radiance
 from panokit.sphere.projections import panorama_directions
-
-from .geometry import LATTICE, Table, build_tree, compiled, half_extents, step, unit
-from .scene import Dice, Scene
-from .shading import Stage, radiance
 
 EDGE_CONTRAST = 0.08
 METERING_WIDTH = 48

@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, product
 
-from . import backdrops, fittings, furniture, materials
-from .fittings import WALL_THICKNESS, Decor
-from .scene import BOX, CYLINDER, Dice, Material, Place, Scene, Span, around, scaled
+from panokit.scenes import backdrops, fittings, furniture, materials
+from panokit.scenes.fittings import WALL_THICKNESS, Decor
+from panokit.scenes.scene import BOX, CYLINDER, Dice, Material, Place, Scene, Span, around, scaled
 
 Cell = tuple[int, int]
 

@@ -6,8 +6,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .geometry import LATTICE, MATERIAL, Table, compiled, dot, noise, step, surface_at, trace, unit
-from .scene import FACADE, FOLDS, PATCH_SIZE, PHOTO, TILES, Vector
+from panokit.scenes.geometry import (
+    LATTICE,
+    MATERIAL,
+    Table,
+    compiled,
+    dot,
+    noise,
+    step,
+    surface_at,
+    trace,
+    unit,
+)
+from panokit.scenes.scene import FACADE, FOLDS, PATCH_SIZE, PHOTO, TILES, Vector
 
 # Columns of `Material.row`.
 PATTERN, CELL_U, CELL_V, JOINT, JOINT_SHADE, STAGGER, VARIATION, MOTTLE, GLOSS, GLOW, PATCH = range(3, 14)

@@ -2,9 +2,9 @@
 
 import math
 
-from . import backdrops, materials
-from .materials import BLACK, STEEL, WHITE
-from .scene import (
+from panokit.scenes import backdrops, materials
+from panokit.scenes.materials import BLACK, STEEL, WHITE
+from panokit.scenes.scene import (
     BUILDING,
     CYLINDER,
     ELLIPSOID,

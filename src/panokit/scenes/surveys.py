@@ -6,13 +6,14 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from .backdrops import Pictures, cut_patches
-from .geometry import FAR, MATERIAL, Table, compiled, step, surface_at, trace
-from .landscape import Landscape, outdoor_meter, raster
-from .renderer import develop, expose, pixel_directions, set_stage
-from .scene import BUILDING, FACADE, PLANT, ROCK, SOIL, WATER, WINDOW, Dice
-from .shading import JOINT_SHADE, PATTERN, Stage, texture
-from .streets import build_street
+from panokit.scenes.backdrops import Pictures, cut_patches
+from panokit.scenes.geometry import FAR, MATERIAL, Table, compiled, step, surface_at, trace
+from panokit.scenes.landscape import raster
+from panokit.scenes.landscape.drawing import Landscape, develop_outdoors
+from panokit.scenes.renderer import expose, pixel_directions, set_stage
+from panokit.scenes.scene import BUILDING, FACADE, PLANT, ROCK, SOIL, WATER, WINDOW, Dice
+from panokit.scenes.shading import JOINT_SHADE, PATTERN, Stage, texture
+from panokit.scenes.streets import build_street
 
 LANDSCAPE_SURFACES = {raster.LAND: SOIL, raster.WATER: WATER, raster.ROD: PLANT, raster.LEAF: PLANT}
 HILLS_FROM = 80  # metres
@@ -33,8 +34,7 @@ def survey_scene(kind: str, seed: int, width: int, textures: Pictures = ()) -> S
     """A `street` or a `landscape`. A street's sky is a stand-in with a painted skyline: replace it."""
     dice = Dice(f"{kind} {seed}")
     light, distance, surface, window = (_street if kind == "street" else _landscape)(dice, textures, width)
-    light *= max(1.0, 0.12 / float(light.mean()))
-    picture = develop(light, outdoor_meter(light, dice), dice)
+    picture = develop_outdoors(light, dice, width)
     sky = (distance >= FAR).astype(np.float32)
     return Survey(_softened(picture), _softened(sky), _softened(window), distance, surface.astype(np.uint8))
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .. import materials
-from ..geometry import Table, noise
-from ..scene import Dice, Span, Vector, scaled
-from . import models
-from .lighting import SNOW, Cover
-from .terrain import Terrain, height_at, path_cover
-from .weather import mix
+from panokit.scenes import materials
+from panokit.scenes.geometry import Table, noise
+from panokit.scenes.landscape import models
+from panokit.scenes.landscape.lighting import SNOW, Cover
+from panokit.scenes.landscape.terrain import Terrain, height_at, path_cover
+from panokit.scenes.landscape.weather import mix
+from panokit.scenes.scene import Dice, Span, Vector, scaled
 
 HABITAT_WEIGHTS = {"forest": 3.8, "park": 2.2, "field": 1.8, "desert": 1.3, "beach": 0.9}
 

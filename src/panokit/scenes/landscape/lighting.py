@@ -6,12 +6,24 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..geometry import LATTICE, compiled, dot, noise, step, unit
-from ..scene import PATCH_SIZE, Vector
-from ..shading import sample
-from .raster import COLOUR, DEPTH, KIND, LAND, LEAF, NORMAL, SKY, WATER, Canvas, shadow_cell, vector_at
-from .terrain import Terrain, fractal, path_cover, ramp
-from .weather import Weather, mix
+from panokit.scenes.geometry import LATTICE, compiled, dot, noise, step, unit
+from panokit.scenes.landscape.raster import (
+    COLOUR,
+    DEPTH,
+    KIND,
+    LAND,
+    LEAF,
+    NORMAL,
+    SKY,
+    WATER,
+    Canvas,
+    shadow_cell,
+    vector_at,
+)
+from panokit.scenes.landscape.terrain import Terrain, fractal, path_cover, ramp
+from panokit.scenes.landscape.weather import Weather, mix
+from panokit.scenes.scene import PATCH_SIZE, Vector
+from panokit.scenes.shading import sample
 
 SNOW = (0.75, 0.8, 0.88)
 

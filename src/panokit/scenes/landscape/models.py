@@ -7,8 +7,8 @@ import math
 
 import numpy as np
 
-from ..geometry import Table
-from ..scene import Dice, Vector
+from panokit.scenes.geometry import Table
+from panokit.scenes.scene import Dice, Vector
 
 UP = np.array([0.0, 0.0, 1.0])
 

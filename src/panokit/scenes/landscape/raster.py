@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..geometry import LATTICE, Table, compiled, dot, step, unit
-from ..scene import Vector
+from panokit.scenes.geometry import LATTICE, Table, compiled, dot, step, unit
+from panokit.scenes.scene import Vector
 
 SKY, LAND, WATER, ROD, LEAF = range(5)
 # Channels of `Canvas.surfaces`; a normal and a colour take three each.

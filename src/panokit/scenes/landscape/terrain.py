@@ -3,8 +3,8 @@
 import math
 from typing import NamedTuple
 
-from ..geometry import Table, compiled, noise
-from ..scene import Dice, Span
+from panokit.scenes.geometry import Table, compiled, noise
+from panokit.scenes.scene import Dice, Span
 
 NO_WATER = -1e5
 

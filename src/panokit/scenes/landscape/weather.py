@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ..backdrops import Pictures, outdoor_view, sun_direction
-from ..geometry import Table, compiled, dot, step
-from ..scene import Dice, Span, Vector, scaled
-from .raster import vector_at
-from .terrain import fractal, ramp
+from panokit.scenes.backdrops import Pictures, outdoor_view, sun_direction
+from panokit.scenes.geometry import Table, compiled, dot, step
+from panokit.scenes.landscape.raster import vector_at
+from panokit.scenes.landscape.terrain import fractal, ramp
+from panokit.scenes.scene import Dice, Span, Vector, scaled
 
 
 class Weather(NamedTuple):
