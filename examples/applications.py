@@ -21,7 +21,7 @@ from panokit.cli.demo import SAMPLE
 from panokit.evaluation.collection import Entry, load_panorama, read_collection
 from panokit.evaluation.tables import markdown_table
 from panokit.media.sheet import captioned_sheet
-from panokit.sphere.pixels import check_panorama
+from panokit.sphere.pixels import is_panorama
 from panokit.sphere.projections import panorama_rays
 from panokit.sphere.resample import turn
 from panokit.sphere.rotations import angle_between, rotation_matrix
@@ -193,9 +193,8 @@ def read_depth(folder: Path, picture: Path, png_unit: float) -> np.ndarray:
         depth = np.where(stored == 65535, 0, stored * png_unit)  # data sets mark holes with either extreme
     else:
         raise PanokitError(f"{folder}: no {array.name} or 16-bit {png.name}")
-    check_panorama(depth)
-    if depth.ndim != 2:
-        raise PanokitError(f"{folder}: the depth of {picture.name} must have one channel")
+    if depth.ndim != 2 or depth.dtype.kind not in "uif" or not is_panorama(*depth.shape[::-1]):
+        raise PanokitError(f"{folder}: the depth of {picture.name} must be one channel of numbers, 2:1")
     return cv2.resize(depth.astype(np.float32), (WIDTH, HEIGHT), interpolation=cv2.INTER_NEAREST_EXACT)
 
 

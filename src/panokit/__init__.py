@@ -44,24 +44,26 @@ __all__ = [
 ]
 
 
+# Loaded on first use, so that the command line starts without NumPy and OpenCV.
+_HOMES = {
+    "batch.report": ("read_report",),
+    "errors": ("PanokitError", "UnsureTiltWarning"),
+    "media": ("Photo", "read", "write"),
+    "models.devices": ("use_device",),
+    "steady.track": ("Track",),
+    "turns": ("Turn",),
+    "upright.tilt": ("Tilt",),
+    "verbs": ("estimate_tilt", "level", "restyle", "rotate"),
+    "video.verbs": ("estimate_track", "level_video", "restyle_video", "rotate_video"),
+    "views": ("cubemap", "from_cubemap", "view"),
+}
+
+
 def __getattr__(name: str) -> object:
-    # Loaded on first use, so that the command line starts without NumPy and OpenCV.
-    if name not in __all__:
-        raise AttributeError(f"module 'panokit' has no attribute {name!r}")
-    modules = (
-        import_module(f"panokit.{home}")
-        for home in (
-            "errors",
-            "models.devices",
-            "media",
-            "verbs",
-            "views",
-            "turns",
-            "video.verbs",
-            "batch.report",
-        )
-    )
-    return next(getattr(module, name) for module in modules if hasattr(module, name))
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"panokit.{home}"), name)
+    raise AttributeError(f"module 'panokit' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

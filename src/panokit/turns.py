@@ -1,7 +1,6 @@
 """A turn of a panorama, for whatever has to move with it: labels, depth, points and hotspots."""
 
 from dataclasses import dataclass
-from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,12 +8,11 @@ from numpy.typing import ArrayLike
 from panokit import verbs
 from panokit.errors import PanokitError
 from panokit.media import Photo
-from panokit.media.pictures import Picture
+from panokit.media.pictures import Picture, as_photo, same_kind
 from panokit.sphere.layout import Layout
-from panokit.sphere.pixels import check_array
 from panokit.sphere.projections import panorama_positions, panorama_rays
-from panokit.sphere.resample import Interpolation
-from panokit.sphere.rotations import rotation_angles, rotation_matrix
+from panokit.sphere.rotations import is_identity, rotation_angles, rotation_matrix
+from panokit.sphere.sampler import Interpolation
 from panokit.upright.tilt import Tilt
 
 Panorama = np.ndarray | Photo | Layout
@@ -45,7 +43,7 @@ class Turn:
 
     @property
     def moves(self) -> bool:
-        return not np.allclose(self.rotation, np.eye(3), rtol=0, atol=1e-12)
+        return not is_identity(self.rotation)
 
     def inverse(self, original: Panorama | None = None) -> "Turn":
         """From the output back to the input. A partial sphere gets its old crop back from the `original`."""
@@ -56,8 +54,7 @@ class Turn:
         self, picture: Picture, interpolation: Interpolation = "cubic", of: Panorama | None = None
     ) -> Picture:
         """The array or photo so turned. If it is partial or stereo and has no tags, `of` is one that has."""
-        photo = picture if isinstance(picture, Photo) else Photo(picture)
-        check_array(photo.pixels)
+        photo = as_photo(picture)
         layout = photo.layout if of is None else _layout(of).fitted(*photo.pixels.shape[1::-1])
         levels = self.tilt is not None and not any(self.angles)
         if self.tilt and not levels:  # with the tilt in its tags, its pose and heading come out right
@@ -66,7 +63,7 @@ class Turn:
         after, wanted = self._layouts(layout)
         if after != wanted:
             photo = Photo(_cropped(photo.pixels, after, wanted), photo.metadata.placed(wanted))
-        return cast(Picture, photo if isinstance(picture, Photo) else photo.pixels)
+        return same_kind(picture, photo.pixels, lambda: photo.metadata)
 
     def companion(self, companion: Picture, of: Panorama | None = None) -> Picture:
         """A label map, mask or depth map of any size so turned, with no new values."""
@@ -106,9 +103,7 @@ class Turn:
 
 
 def _layout(panorama: Panorama) -> Layout:
-    if isinstance(panorama, Layout):
-        return panorama
-    return (panorama if isinstance(panorama, Photo) else Photo(panorama)).layout
+    return panorama if isinstance(panorama, Layout) else as_photo(panorama).layout
 
 
 def _cropped(pixels: np.ndarray, layout: Layout, crop: Layout) -> np.ndarray:

@@ -13,8 +13,9 @@ from panokit.media.pictures import Picture, as_photo, resampled, same_kind
 from panokit.media.spheres import recoloured, sphere_of
 from panokit.models.model import ModelName, load_model
 from panokit.sphere.layout import Layout
-from panokit.sphere.resample import Interpolation, turn_layout
+from panokit.sphere.resample import turn_layout
 from panokit.sphere.rotations import rotation_matrix
+from panokit.sphere.sampler import Interpolation
 from panokit.style.lighting import find_lighting, relight
 from panokit.upright.estimate import find_tilt
 from panokit.upright.tilt import Tilt

@@ -16,8 +16,8 @@ from panokit.sphere.cube import FACES, ORDER, POSES, CubeLayout
 from panokit.sphere.layout import Layout
 from panokit.sphere.pinhole import fill_views
 from panokit.sphere.pixels import MAX_WIDTH
-from panokit.sphere.resample import Interpolation
 from panokit.sphere.rotations import rotation_matrix
+from panokit.sphere.sampler import Interpolation
 
 _FILM_DIAGONAL = math.hypot(36, 24)  # millimetres
 

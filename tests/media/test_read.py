@@ -9,6 +9,7 @@ from PIL import Image, ImageOps
 
 from panokit.errors import PanokitError
 from panokit.media import Photo, read, read_panorama, write
+from panokit.sphere.layout import Layout
 
 from .builders import chunk, crop, jpeg, noise, packet, png, saved, scene, segment, theta_exif
 
@@ -164,9 +165,10 @@ def test_shape_is_refused_before_decoding(stored):
 
 
 def test_stale_sizes_are_still_a_full_sphere(stored):
-    read_panorama(stored(jpeg(xmp=packet(**crop(5376, 2688, 5376, 2688))))).check_full_sphere()
+    photo = read_panorama(stored(jpeg(xmp=packet(**crop(5376, 2688, 5376, 2688)))))
+    assert photo.layout == Layout.whole(*photo.pixels.shape[1::-1])
     with pytest.raises(PanokitError, match="2:1"):
-        Photo(scene(64, 64)).check_full_sphere()
+        _ = Photo(scene(64, 64)).layout
 
 
 @pytest.mark.parametrize("name", ["wide.jpg", "wide.png"])

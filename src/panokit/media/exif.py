@@ -3,14 +3,22 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from panokit.media.tiff import SIGNED_RATIONAL, Field, Tiff, order_of_count
+from panokit.media.tiff import (
+    EXIF_DIRECTORY,
+    GPS_DIRECTORY,
+    INTEROPERABILITY,
+    MAKER_NOTE,
+    SIGNED_RATIONAL,
+    Field,
+    Tiff,
+    order_of_count,
+)
 
 PREFIX = b"Exif\0\0"
 MAX_SIZE = 0xFFFF - 2 - len(PREFIX)  # what one JPEG segment holds
 
-_WIDTH, _HEIGHT, _ORIENTATION, _EXIF_DIRECTORY, _GPS_DIRECTORY = 0x100, 0x101, 0x112, 0x8769, 0x8825
-_MAKER_NOTE, _EXIF_WIDTH, _EXIF_HEIGHT = 0x927C, 0xA002, 0xA003
-_GPS_DIRECTION, _INTEROPERABILITY = 0x11, 0xA005
+_WIDTH, _HEIGHT, _ORIENTATION, _EXIF_WIDTH, _EXIF_HEIGHT = 0x100, 0x101, 0x112, 0xA002, 0xA003
+_GPS_DIRECTION = 0x11
 _FOCAL_LENGTH_35MM = 0xA405
 _OTHER_OPTICS = (0x920A, 0xA20E, 0xA20F, 0xA210)  # the focal length in millimetres, and the sensor's scale
 _STRIPS, _THUMBNAIL_START, _THUMBNAIL_SIZE = 0x111, 0x201, 0x202
@@ -22,7 +30,7 @@ class Exif(Tiff):
     def __init__(self, data: bytes) -> None:
         super().__init__(data)
         self._main = self.fields(self.first)
-        self._details = self.subdirectory(self._main.get(_EXIF_DIRECTORY))
+        self._details = self.subdirectory(self._main.get(EXIF_DIRECTORY))
         self.damaged = bool(data) and not 8 <= self.first <= len(data) - 2
 
     @property
@@ -33,7 +41,7 @@ class Exif(Tiff):
     @property
     def is_adobe_rgb(self) -> bool:
         """Cameras say so here, and embed no profile."""
-        index = self.subdirectory(self._details.get(_INTEROPERABILITY)).get(1)
+        index = self.subdirectory(self._details.get(INTEROPERABILITY)).get(1)
         return index is not None and self.data[index.start : index.start + 3] == b"R03"
 
     @property
@@ -56,7 +64,7 @@ class Exif(Tiff):
     def set_optics(self, focal_length_35mm: int) -> None:
         """Replace what is said of the lens, where 0 says nothing."""
         self.set_integer(self._details.get(_FOCAL_LENGTH_35MM), focal_length_35mm)
-        directory = self.integer(self._main.get(_EXIF_DIRECTORY))
+        directory = self.integer(self._main.get(EXIF_DIRECTORY))
         for tag in _OTHER_OPTICS if focal_length_35mm else (*_OTHER_OPTICS, _FOCAL_LENGTH_35MM):
             self.remove(directory, tag)
         self._details = self.fields(directory)
@@ -104,19 +112,19 @@ class Exif(Tiff):
         return len(old)
 
     def _gps_direction(self) -> Field | None:
-        return self.subdirectory(self._main.get(_GPS_DIRECTORY)).get(_GPS_DIRECTION)
+        return self.subdirectory(self._main.get(GPS_DIRECTORY)).get(_GPS_DIRECTION)
 
     @cached_property
     def _note(self) -> Tiff:
         """The same bytes in the maker note's order: an editor that changes the file's leaves the note's."""
         view = Tiff(b"")
         view.data, view.order = self.data, self.order
-        if note := self._details.get(_MAKER_NOTE):
+        if note := self._details.get(MAKER_NOTE):
             view.order = order_of_count(self.data[note.start + _RICOH_HEADER :][:2], self.order)
         return view
 
     def _theta(self) -> dict[int, Field]:
-        note = self._details.get(_MAKER_NOTE)
+        note = self._details.get(MAKER_NOTE)
         if note is None or self.data[note.start : note.start + 5].lower() != b"ricoh":
             return {}
         return self._note.subdirectory(self._note.fields(note.start + _RICOH_HEADER).get(_THETA_DIRECTORY))

@@ -19,6 +19,7 @@ from panokit.media.format import PictureFile
 from panokit.media.jpeg import Jpeg
 from panokit.media.metadata import Metadata
 from panokit.media.photo import Photo
+from panokit.media.pictures import as_photo
 from panokit.media.png import Png
 from panokit.media.radiance import Radiance
 from panokit.media.thumbnails import thumbnails
@@ -26,7 +27,6 @@ from panokit.media.tiff_file import TiffFile
 from panokit.media.webp import Webp
 from panokit.media.xmp import Xmp
 from panokit.sphere.layout import Layout
-from panokit.sphere.pixels import check_array
 from panokit.sphere.recognise import looks_stereo, looks_unstitched
 
 _FORMATS: tuple[type[PictureFile], ...] = (Jpeg, Png, TiffFile, Webp, Avif, Exr, Radiance)
@@ -93,9 +93,8 @@ def write(path: PathLike, picture: Photo | np.ndarray, *, quality: int | None = 
 
     Returns the names of the parts of the photo's original file that were left out.
     """
-    photo = picture if isinstance(picture, Photo) else Photo(picture)
     with naming(path):
-        format = _format_for(path)
+        format, photo = _format_for(path), as_photo(picture)
         _check_writable(photo.pixels, quality, format)
         photo = fitted(photo, format)
         height, width = photo.pixels.shape[:2]
@@ -201,7 +200,6 @@ def _with_fitting_profile(photo: Photo, is_rgb: bool = False) -> Metadata:
 
 
 def _check_writable(pixels: np.ndarray, quality: int | None, format: type[PictureFile]) -> None:
-    check_array(pixels)
     _check_sides(pixels.shape[1], pixels.shape[0], format)
     if quality is not None and quality not in range(1, 101):
         raise PanokitError(f"quality is a whole number from 1 to 100, not {quality}")

@@ -6,7 +6,7 @@ from collections import defaultdict
 from panokit.errors import PanokitError
 from panokit.media import exif, tiff
 from panokit.media.jpeg_segments import APP0, COMMENT, END, MAX_PAYLOAD, START, Segment, joined
-from panokit.media.metadata import TRAILER, Extra, Metadata, trailer
+from panokit.media.metadata import Extra, Metadata, trailer
 from panokit.media.xmp import Xmp
 
 NAME = "JPEG"
@@ -71,8 +71,7 @@ def metadata_of(segments: list[Segment], data: bytes, end: int) -> Metadata:
 
 def tagged(image: list[Segment], metadata: Metadata, *, needs_jfif: bool = False) -> bytes:
     """A file of these image segments and this metadata."""
-    own = [extra for extra in metadata.extras if extra.format == NAME]
-    extras = [Segment(APP0 + int(extra.kind[3:]), extra.data) for extra in own if extra.kind != TRAILER]
+    extras = [Segment(APP0 + int(extra.kind[3:]), extra.data) for extra in metadata.extras_for(NAME)]
     leading = [segment for segment in extras if segment.marker == APP0]
     profile = _pieces(metadata.icc, MAX_PAYLOAD - len(_ICC) - 2)
     if len(profile) > 255:
@@ -92,7 +91,7 @@ def tagged(image: list[Segment], metadata: Metadata, *, needs_jfif: bool = False
         if segment in extras and segment.payload.startswith(_MPF):
             to_trailer = sum(later.size for later in segments[index:]) - 4 - len(_MPF) + len(END)
             segments[index] = segment._replace(payload=_moved_mpf(segment.payload, to_trailer, size))
-    return joined(segments, b"".join(extra.data for extra in own if extra.kind == TRAILER))
+    return joined(segments, metadata.trailer_for(NAME))
 
 
 def _moved_mpf(payload: bytes, shift: int, first_size: int) -> bytes:

@@ -12,7 +12,7 @@ from panokit.media.colour import Colour
 from panokit.media.exif import Exif
 from panokit.media.xmp import Xmp
 from panokit.sphere.layout import Layout
-from panokit.sphere.rotations import rotation_angles, rotation_matrix, tilt_angles
+from panokit.sphere.rotations import is_identity, rotation_angles, rotation_matrix, tilt_angles
 
 # XMP properties that hold, or point to, another picture of the scene; by how their names start.
 _DEPICTIONS = {
@@ -80,14 +80,14 @@ class Metadata:
 
     def levelled(self, rotation: np.ndarray) -> "Metadata":
         """For pixels that out(d) = in(rotation @ d) made level. The identity only zeroes the tags."""
-        return (self if _is_identity(rotation) else self.without_depictions()).posed(0, 0)
+        return (self if is_identity(rotation) else self.without_depictions()).posed(0, 0)
 
     def turned(self, rotation: np.ndarray) -> "Metadata":
         """For pixels turned by out(d) = in(rotation @ d).
 
         A zero or absent tilt is unknown and stays so. Otherwise a viewer would undo a correction by hand.
         """
-        if _is_identity(rotation):
+        if is_identity(rotation):
             return self
         cleaned = self.without_depictions()
         exif, xmp = Exif(cleaned.exif), Xmp(cleaned.xmp)
@@ -147,6 +147,13 @@ class Metadata:
             xmp.update(name, value)
         return self._with(exif, xmp)
 
+    def extras_for(self, format: str) -> list[Extra]:
+        """Those that go inside a file of this format."""
+        return [extra for extra in self.extras if extra.format == format and extra.kind != TRAILER]
+
+    def trailer_for(self, format: str) -> bytes:
+        return b"".join(extra.data for extra in self.extras if extra[:2] == (format, TRAILER))
+
     def noting(self, *dropped: str) -> "Metadata":
         return replace(self, dropped=tuple(dict.fromkeys(self.dropped + dropped)))
 
@@ -161,7 +168,3 @@ class Metadata:
 def trailer(format: str, data: bytes) -> list[Extra]:
     """What follows the end of a picture. Unless it is padding, it may be a preview or a video."""
     return [Extra(format, TRAILER, data, TRAILER if data.strip(b"\0\xff\r\n ") else "")] if data else []
-
-
-def _is_identity(rotation: np.ndarray) -> bool:
-    return np.allclose(rotation, np.eye(3), rtol=0, atol=1e-9)

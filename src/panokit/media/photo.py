@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from panokit.errors import PanokitError
 from panokit.media.metadata import Metadata
 from panokit.sphere.layout import Layout
 from panokit.sphere.pixels import check_array
@@ -41,14 +40,3 @@ class Photo:
         check_array(self.pixels)
         height, width = self.pixels.shape[:2]
         return self.metadata.layout(width, height, partial(looks_stereo, self.pixels))
-
-    def check_full_sphere(self) -> None:
-        """Refuse anything but one whole equirectangular panorama."""
-        layout = self.layout
-        if layout.is_partial:
-            across, down = 360 * layout.width / layout.full_width, 180 * layout.height / layout.full_height
-            raise PanokitError(
-                f"a partial panorama: its GPano tags say it covers {across:.0f}° by {down:.0f}°"
-            )
-        if layout.eyes > 1:
-            raise PanokitError("a stereo panorama, where one full sphere is needed")

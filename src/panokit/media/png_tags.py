@@ -4,7 +4,7 @@ import zlib
 from collections import defaultdict
 
 from panokit.media import exif, photoshop
-from panokit.media.metadata import TRAILER, Extra, Metadata, trailer
+from panokit.media.metadata import Extra, Metadata, trailer
 from panokit.media.png_chunks import Chunk, joined
 
 NAME = "PNG"
@@ -52,7 +52,6 @@ def metadata_of(chunks: list[Chunk], after_end: bytes) -> Metadata:
 
 def tagged(chunks: list[Chunk], old: Metadata, new: Metadata) -> bytes:
     """A file of these chunks, which held `old`, with those replaced that differ in `new`."""
-    own = [extra for extra in new.extras if extra.format == NAME]
     iptc = b"\nIPTC profile\n%8d\n%s\n" % (len(new.iptc), new.iptc.hex("\n", -36).encode())
     fresh = {
         "icc": [Chunk(b"iCCP", b"ICC profile\0\0" + zlib.compress(new.icc))],
@@ -60,12 +59,12 @@ def tagged(chunks: list[Chunk], old: Metadata, new: Metadata) -> bytes:
         "xmp": [_international_text(_XMP, new.xmp)],
         "iptc": [Chunk(b"zTXt", _RAW + b"iptc\0\0" + zlib.compress(iptc))],
         "comments": [_comment(comment) for comment in new.comments],
-        "extras": [Chunk(extra.kind.encode(), extra.data) for extra in own if extra.kind != TRAILER],
+        "extras": [Chunk(extra.kind.encode(), extra.data) for extra in new.extras_for(NAME)],
     }
     changed = [field for field in fresh if getattr(old, field) != getattr(new, field)]
     added = [chunk for field in changed if getattr(new, field) for chunk in fresh[field]]
     header, *kept = (chunk for chunk in chunks if chunk.is_intact and _field(chunk) not in changed)
-    return joined([header, *added, *kept], b"".join(extra.data for extra in own if extra.kind == TRAILER))
+    return joined([header, *added, *kept], new.trailer_for(NAME))
 
 
 def _field(chunk: Chunk) -> str:

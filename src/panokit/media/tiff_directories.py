@@ -4,13 +4,20 @@ import struct
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from panokit.media.tiff import DIRECTORY, LONG, order_of_count
+from panokit.media.tiff import (
+    DIRECTORY,
+    EXIF_DIRECTORY,
+    GPS_DIRECTORY,
+    INTEROPERABILITY,
+    LONG,
+    MAKER_NOTE,
+    order_of_count,
+)
 
 BYTE, LONG8 = 1, 16
 CUT = -1
 _SIZES = dict(enumerate((1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, 4), 1)) | {16: 8, 17: 8, 18: 8}  # by type
-_SUBDIRECTORIES = (0x8769, 0x8825, 0xA005)  # EXIF, GPS and interoperability
-_MAKER_NOTE = 0x927C
+_SUBDIRECTORIES = (EXIF_DIRECTORY, GPS_DIRECTORY, INTEROPERABILITY)
 _RICOH_LABEL = b"[Ricoh Camera Info]\0"
 _NOTE_HEADERS = (8, 12, 0, 6, 10)  # bytes that makers put before their directory
 
@@ -66,7 +73,7 @@ class Dialect:
             else:
                 lost.add(tag)
         if at + 2 > len(data) or len(entries) < self._number("C", data, at):
-            lost.add(CUT if depth == 0 else _SUBDIRECTORIES[0])
+            lost.add(CUT if depth == 0 else EXIF_DIRECTORY)
         return directory, self._number("P", data, entries.stop) if entries else 0
 
     def written(self, directory: Directory, at: int, following: int = 0) -> bytes:
@@ -81,7 +88,7 @@ class Dialect:
                 kind, length, data = LONG8 if self.is_big else LONG, 1, self.written(entry, start)
             else:
                 kind, length = entry.kind, entry.length
-                data = self._moved_note(entry, start) if tag == _MAKER_NOTE else bytes(entry.data)
+                data = self._moved_note(entry, start) if tag == MAKER_NOTE else bytes(entry.data)
                 if len(data) <= self.word:
                     field, data = data.ljust(self.word, b"\0"), b""
             rows.append(self._pack("HHP", tag, kind, length) + field)

@@ -18,16 +18,9 @@ from panokit.media.tiff_directories import BYTE, CUT, LONG8, Dialect, Directory,
 
 _WHITE_IS_ZERO, _GREY, _RGB, _PALETTE, _CMYK, _YCBCR = 0, 1, 2, 3, 5, 6
 _PREMULTIPLIED, _JPEG = 1, 7
-_DESCRIPTION, _XMP, _IPTC, _PHOTOSHOP, _ICC, _LAYERS, _RAW_VERSION = (
-    270,
-    700,
-    33723,
-    34377,
-    34675,
-    37724,
-    50706,
-)
-_SUBPICTURES, _RESOLUTION = 330, (282, 283, 296)
+_XMP, _IPTC, _PHOTOSHOP, _ICC = 700, 33723, 34377, 34675
+_DESCRIPTION, _SUBPICTURES, _LAYERS, _RAW_VERSION = 270, 330, 37724, 50706
+_RESOLUTION = (282, 283, 296)
 # The tags that say how pixels are stored. All others are EXIF, or one of the blocks above.
 _STRUCTURE = {
     *(*range(254, 267), 273, *range(277, 282), 284, *range(288, 294), 297, 317, *range(320, 348)),
@@ -194,7 +187,7 @@ def _described(tags: Directory) -> Directory:
     kept: Directory = {}
     for tag, entry in tags.items():
         if isinstance(entry, dict):
-            kept[tag] = _described(entry) if tag == 0x8769 else entry
+            kept[tag] = _described(entry) if tag == tiff.EXIF_DIRECTORY else entry
         elif tag not in _STRUCTURE | {_XMP, _IPTC, _PHOTOSHOP, _ICC} and entry.kind < LONG8:
             kept[tag] = entry
     # Such a description is a program's note of the array's shape, which may change.

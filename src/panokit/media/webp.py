@@ -8,7 +8,7 @@ from panokit.errors import PanokitError
 from panokit.media import exif
 from panokit.media.depth import as_uint8
 from panokit.media.format import UNWRITTEN, PictureFile, decoding
-from panokit.media.metadata import TRAILER, Extra, Metadata, trailer
+from panokit.media.metadata import Extra, Metadata, trailer
 from panokit.media.photo import Photo
 
 LOSSY_QUALITY = 95  # a lossy file doesn't record its own
@@ -59,7 +59,6 @@ class Webp(PictureFile):
             return imagecodecs.webp_decode(self.retagged(Metadata()), hasalpha=self._has_alpha)
 
     def retagged(self, metadata: Metadata) -> bytes:
-        own = [extra for extra in metadata.extras if extra.format == self.name]
         parts = {
             _HAS_XMP: metadata.xmp,
             _HAS_EXIF: metadata.exif,
@@ -70,11 +69,9 @@ class Webp(PictureFile):
         header += b"".join(max(side - 1, 0).to_bytes(3, "little") for side in self.size)
         chunks = [(b"VP8X", header), (b"ICCP", metadata.icc), *self._image]
         chunks += [(b"EXIF", metadata.exif), (b"XMP ", metadata.xmp)]
-        chunks += [(extra.kind.encode("latin-1"), extra.data) for extra in own if extra.kind != TRAILER]
+        chunks += [(extra.kind.encode("latin-1"), extra.data) for extra in metadata.extras_for(self.name)]
         body = b"".join(_chunk(kind, data) for kind, data in chunks if data)
-        return _chunk(b"RIFF", b"WEBP" + body) + b"".join(
-            extra.data for extra in own if extra.kind == TRAILER
-        )
+        return _chunk(b"RIFF", b"WEBP" + body) + metadata.trailer_for(self.name)
 
     @staticmethod
     def encode(photo: Photo) -> bytes:

@@ -17,9 +17,9 @@ from panokit.sphere import cube
 from panokit.sphere.pinhole import pinhole_shrink
 from panokit.sphere.pixels import is_panorama
 from panokit.sphere.projections import panorama_rays, pinhole_rays
-from panokit.sphere.resample import Interpolation, samples_for
+from panokit.sphere.resample import samples_for
 from panokit.sphere.rotations import rotation_matrices
-from panokit.sphere.sampler import check_interpolation
+from panokit.sphere.sampler import Interpolation, check_interpolation
 from panokit.views import check_cube, check_fov, panorama_width, view_size
 
 Degrees: TypeAlias = float | Sequence[float] | np.ndarray | Tensor  # one for all pictures, or one for each

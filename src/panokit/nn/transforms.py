@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from panokit.errors import PanokitError
 from panokit.nn.projections import rotate, view
-from panokit.sphere.resample import Interpolation
+from panokit.sphere.sampler import Interpolation
 
 Span = float | tuple[float, float]  # degrees to either side of zero, or the lowest and the highest
 

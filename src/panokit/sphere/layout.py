@@ -8,6 +8,7 @@ import numpy as np
 from panokit.errors import PanokitError
 from panokit.sphere.pixels import ASPECT_TOLERANCE
 from panokit.sphere.projections import panorama_positions, panorama_rays
+from panokit.sphere.rotations import is_identity
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class Layout:
 
     def turned(self, rotation: np.ndarray) -> "Layout":
         """The smallest layout that holds all of out(d) = in(rotation @ d)."""
-        if not self.is_partial or np.allclose(rotation, np.eye(3), rtol=0, atol=1e-12):
+        if not self.is_partial or is_identity(rotation):
             return self
         full = self.full_width, self.full_height
         cols, rows = panorama_positions(self._outline() @ rotation, *full)

@@ -16,18 +16,6 @@ def is_panorama(width: int, height: int) -> bool:
     return height >= 2 and abs(width - 2 * height) <= slack
 
 
-def check_size(width: int, height: int) -> None:
-    if not is_panorama(width, height):
-        raise PanokitError(f"not a 360° panorama: it is {width}x{height}, and a full sphere is 2:1")
-    if width > MAX_WIDTH:
-        raise PanokitError(f"too large: it is {width} pixels wide, and the limit is {MAX_WIDTH}")
-
-
-def check_panorama(pixels: np.ndarray) -> None:
-    check_array(pixels)
-    check_size(pixels.shape[1], pixels.shape[0])
-
-
 def check_array(pixels: np.ndarray) -> None:
     if not isinstance(pixels, np.ndarray):
         raise PanokitError(

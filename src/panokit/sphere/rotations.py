@@ -31,6 +31,10 @@ def rotation_matrices(yaw: Array, pitch: Array, roll: Array) -> Array:
     return xp.reshape(xp.stack(entries, axis=-1), (*yaw.shape, 3, 3)) + 0.0  # no minus zeros
 
 
+def is_identity(rotation: np.ndarray) -> bool:
+    return np.allclose(rotation, np.eye(3), rtol=0, atol=1e-9)
+
+
 def rotation_angles(rotation: np.ndarray) -> tuple[float, float, float]:
     """Yaw, pitch and roll of a rotation matrix. Looking straight up or down, roll is 0."""
     pitch, roll = tilt_angles(rotation[2])

@@ -7,14 +7,14 @@ import cv2
 import numpy as np
 
 from panokit.sphere.bands import in_bands
+from panokit.sphere.cube import POSES
 from panokit.sphere.projections import pinhole_rays
 from panokit.sphere.resample import pinhole_view
-from panokit.sphere.rotations import rotation_matrix, unit
+from panokit.sphere.rotations import unit
 from panokit.sphere.window import local_mean
 
 LINE_WIDTH = 1024  # of the copy in which lines are found
-WALLS = tuple(rotation_matrix(yaw) for yaw in (0, 90, 180, 270))
-FACES = (*WALLS, rotation_matrix(0, 90), rotation_matrix(0, -90))
+WALLS = POSES[:4]
 FACE_FOV = 96
 FACE_SHARE = 0.375  # a face's side over the panorama's width, which about keeps the pixel density
 SHORTEST = 7  # pixels of the panorama
@@ -37,7 +37,7 @@ class Lines:
         return self[np.argsort(-self.lengths)[:count]]
 
 
-def find_lines(picture: np.ndarray, rotation: np.ndarray, faces: tuple[np.ndarray, ...] = FACES) -> Lines:
+def find_lines(picture: np.ndarray, rotation: np.ndarray, faces: tuple[np.ndarray, ...] = POSES) -> Lines:
     """Lines of an (H, W, 3) float picture, in its frame, seen on the faces of a cube turned by `rotation`."""
     width = picture.shape[1]
     grey, side = _even_contrast(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)), round(width * FACE_SHARE)
