@@ -19,6 +19,7 @@ from panokit.training.settings import LevelSettings
 from panokit.training.team import Team
 
 COMMAND = Path(__file__).with_name("watched_command.py")
+LOOPBACK = "0100007F"
 posix_only = pytest.mark.skipif(os.name != "posix", reason="kills with signals")
 
 
@@ -27,7 +28,7 @@ def train_on_two(*arguments, fault="", export=""):
     shutil.rmtree("trace", ignore_errors=True)
     Path("trace").mkdir()
     words = [sys.executable, COMMAND, "train", *arguments, "-o", "model", "--devices", "2"]
-    variables = os.environ | {"FAULT": fault, "EXPORT": export, "MASTER_ADDR": "127.0.0.1"}
+    variables = os.environ | {"FAULT": fault, "EXPORT": export}
     with subprocess.Popen(
         words, env=variables, stderr=subprocess.PIPE, text=True, start_new_session=True
     ) as first:
@@ -43,6 +44,7 @@ def train_on_two(*arguments, fault="", export=""):
     for one, other in zip(*ranks, strict=True):
         assert (one["state"], one["progress"]) == (other["state"], other["progress"])
         assert one["losses"] != other["losses"]  # each drew its own pictures
+        assert set(one["open"] + other["open"]) == ({LOOPBACK} if sys.platform == "linux" else set())
     assert len({step["state"]["task"] for step in ranks[0]}) == len(ranks[0]) > 0, err
     return SimpleNamespace(status=first.returncode, err=err, steps=list(zip(*ranks, strict=True)))
 

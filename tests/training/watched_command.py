@@ -24,10 +24,19 @@ def digest(part):
     return hashlib.sha1(b"".join(tensor.numpy().tobytes() for tensor in tensors)).hexdigest()
 
 
+def listening_on():
+    """This process's addresses, where Linux tells them, in its notation."""
+    sockets = {str(file.stat().st_ino) for file in Path("/proc/self/fd").glob("*") if file.is_socket()}
+    rows = [
+        line.split() for table in Path("/proc/net").glob("tcp*") for line in table.read_text().splitlines()
+    ]
+    return [row[1].partition(":")[0] for row in rows if row[3] == "0A" and row[9] in sockets]
+
+
 def watched_step(loop):
     losses, rank, step = take_step(loop), loop.team.rank, loop.position.step + 1
     state = {name: digest(part) for name, part in loop.state.items()}
-    noted = {"losses": losses, "state": state, "progress": loop.progress}
+    noted = {"losses": losses, "state": state, "progress": loop.progress, "open": listening_on()}
     Path(f"trace/{rank}-{step}.json").write_text(json.dumps(noted))
     loop.team.gather(None)  # both notes are whole before a kill
     if os.environ["FAULT"] == f"kill {rank} {step}":

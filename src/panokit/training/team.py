@@ -113,13 +113,26 @@ class Team:
         if os.name == "posix":
             _end_with_launcher()
             if self.size == len(self.fabric.strategy.parallel_devices):  # type: ignore[attr-defined]
-                os.environ.setdefault("GLOO_SOCKET_IFNAME", socket.if_indextoname(1))  # the loopback
+                self._stay_on_this_machine()
         try:
             self.fabric.launch()
             self._messages = dist.new_group(backend="gloo", timeout=PATIENCE)
         except RuntimeError as error:
             cause = str(error).partition("\n")[0]
             raise ConnectionError(f"the training processes could not meet: {cause}") from error
+
+    def _stay_on_this_machine(self) -> None:
+        """The processes trust whoever reaches them, and PyTorch would listen on every interface."""
+        for library in ("GLOO", "NCCL"):
+            os.environ.setdefault(f"{library}_SOCKET_IFNAME", socket.if_indextoname(1))  # the loopback
+        if self.is_first and not TorchElasticEnvironment.detect():
+            listener = socket.create_server(("127.0.0.1", 0))
+            host, port = listener.getsockname()
+            os.environ |= {"MASTER_ADDR": host, "MASTER_PORT": str(port)}
+            # The store that Fabric asks for at that port shares this one's server.
+            self._meeting_place = dist.TCPStore(  # type: ignore[attr-defined]
+                host, port, is_master=True, multi_tenant=True, master_listen_fd=listener.detach()
+            )
 
     @contextmanager
     def _connected(self) -> Iterator[None]:
