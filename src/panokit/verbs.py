@@ -2,6 +2,7 @@
 
 import copy
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
 from numbers import Integral
 
@@ -16,7 +17,7 @@ from panokit.sphere.layout import Layout
 from panokit.sphere.resample import turn_layout
 from panokit.sphere.rotations import rotation_matrix
 from panokit.sphere.sampler import Interpolation
-from panokit.style.lighting import find_lighting, relight
+from panokit.style.lighting import Lighting, find_lighting, relight
 from panokit.upright.estimate import find_tilt
 from panokit.upright.tilt import Tilt
 
@@ -106,15 +107,19 @@ def restyle(
     Seed 0 gives the style's typical look, or that of the ordinary photo `like`, and others vary it.
     `strength` 0 is the original.
     """
+    find = lighting_finder(style, seed, strength, like)
+    result = recoloured(as_photo(picture), lambda sphere: relight(sphere, find(sphere)))
+    return same_kind(picture, result.pixels, lambda: result.metadata)
+
+
+def lighting_finder(
+    style: ModelName, seed: int, strength: float, like: np.ndarray | Photo | None
+) -> Callable[[np.ndarray], Lighting]:
+    """Checks `restyle`'s settings, and returns what finds a full sphere's lighting by them."""
     if not 0 <= strength <= 1:
         raise PanokitError(f"strength is from 0 to 1, not {strength}")
     if not isinstance(seed, Integral) or seed < 0:
         raise PanokitError(f"the seed is a whole number from 0 up, not {seed!r}")
     model = load_model(style, "style")
     example = None if like is None else srgb_colours(as_photo(like))
-
-    def restyled(sphere: np.ndarray) -> np.ndarray:
-        return relight(sphere, find_lighting(sphere, model, seed, example).faded(strength))
-
-    result = recoloured(as_photo(picture), restyled)
-    return same_kind(picture, result.pixels, lambda: result.metadata)
+    return lambda sphere: find_lighting(sphere, model, seed, example).faded(strength)

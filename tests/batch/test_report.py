@@ -143,6 +143,12 @@ def test_a_table_typed_by_hand_is_checked(tmp_path, last, cause):
         panokit.read_report(tmp_path / "r.csv")
 
 
+@pytest.mark.parametrize("yaw", ["Rotate Yaw", "rotate-yaw", "rotate_yaw (deg)", "Rotate yaw °"])
+def test_a_column_is_known_however_its_name_is_typed(tmp_path, yaw):
+    (tmp_path / "r.csv").write_text(f"File,Pitch (°),Roll [degrees],{yaw}\na.jpg,1,2,30\n", encoding="utf-8")
+    assert panokit.read_report(tmp_path / "r.csv")[0].turn == Turn(Tilt(1, 2), yaw=30)
+
+
 def test_a_line_with_fewer_keys(tmp_path):
     assert read_edited(tmp_path, OUTCOMES[5], tags_only=None).turn == Turn(SURE)
     assert read_edited(tmp_path, OUTCOMES[0], output=None, rotation=None).turn == Turn(SURE)  # from `tilt`

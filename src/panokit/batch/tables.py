@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -17,6 +18,7 @@ from panokit.media.atomic import naming
 Row = dict[str, Any]  # keys in lower case, and no empty values
 
 _DELIMITERS = ",;\t"
+_DEGREES = re.compile(r"[(\[](°|deg|degrees)[)\]]|°")
 _WORKBOOKS = {".xlsx", ".xls", ".ods", ".numbers"}
 _SIGNS = str.maketrans(
     {"\N{MINUS SIGN}": "-", ",": ".", "\N{ARABIC DECIMAL SEPARATOR}": "."}
@@ -88,8 +90,10 @@ class Table:
         return cells
 
 
+@lru_cache(maxsize=256)
 def key_of(name: str) -> str:
-    return name.strip().lower()
+    """`Rotate Yaw (°)` is `rotate_yaw`."""
+    return "_".join(_DEGREES.sub("", name.lower()).replace("-", " ").split())
 
 
 def row_of(record: dict[str, Any]) -> Row:

@@ -56,6 +56,6 @@ def _remark(outcome: Outcome) -> None:
         doubt = f"a tilt of {tilt.angle:.1f}° ± {tilt.uncertainty:.1f}°"
         say(f"{outcome.file}: unsure of {doubt}, so not levelled; `level --force` applies it")
     if outcome.status == "unsure" and outcome.output and outcome.track:
-        say(f"{outcome.file}: unsure of the tilt in places, so only steadied there; see `level --force`")
+        say(f"{outcome.file}: unsure of the tilt in places, so steadied at a guess; see `level --force`")
     if outcome.dropped:
         say(f"{outcome.file}: couldn't keep: {', '.join(outcome.dropped)}")

@@ -3,23 +3,21 @@
 import warnings
 from collections.abc import Callable
 from importlib.util import find_spec
-from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
 from panokit.errors import PanokitError, UnsureTiltWarning, missing_extra
-from panokit.media import Photo, srgb_colours
+from panokit.media import Photo
 from panokit.media.atomic import PathLike, naming
-from panokit.media.pictures import as_photo
-from panokit.models.model import ModelName, load_model
+from panokit.models.model import ModelName
 from panokit.sphere.rotations import rotation_matrix
 from panokit.sphere.sampler import Interpolation, check_interpolation
 from panokit.steady.track import Track
-from panokit.style.lighting import Lighting, find_lighting
+from panokit.style.lighting import Lighting
 from panokit.upright.tilt import Tilt
-from panokit.verbs import DEFAULT_LEVELLER
+from panokit.verbs import DEFAULT_LEVELLER, lighting_finder
 from panokit.video import CONTAINERS, Progress, is_video
 
 if TYPE_CHECKING:
@@ -123,14 +121,7 @@ def restyle_video(
 ) -> tuple[str, ...]:
     """`restyle` without flicker, after undoing any `tilt`. Returns the names of what the output lacks."""
     _check_settings(output, quality)
-    if not (0 <= strength <= 1 and isinstance(seed, Integral) and seed >= 0):
-        raise PanokitError(f"strength is from 0 to 1 and the seed from 0 up, not {strength} and {seed!r}")
-    track, model = None if tilt is None else _as_track(tilt), load_model(style, "style")
-    example = None if like is None else srgb_colours(as_photo(like))
-
-    def find(pixels: np.ndarray) -> Lighting:
-        return find_lighting(pixels, model, seed, example).faded(strength)
-
+    track, find = None if tilt is None else _as_track(tilt), lighting_finder(style, seed, strength, like)
     return _written(open_video(video), output, track, find, "cubic", quality, progress)
 
 
