@@ -5,6 +5,9 @@ from hypothesis import strategies as st
 
 import panokit
 from panokit.sphere.arrays import atan2
+from panokit.sphere.maps import tile_maps
+from panokit.sphere.pixels import MAX_WIDTH
+from panokit.sphere.projections import panorama_positions, pinhole_rays
 from panokit.sphere.resample import pinhole_view, turn
 from panokit.sphere.rotations import rotation_matrix
 
@@ -34,12 +37,14 @@ def reference_rotate(pixels, pose, kernel):
     height, width = pixels.shape
     cols, rows = reference_positions(width, pose)
     result = np.zeros(pixels.shape)
-    for row in np.floor(rows).astype(int) + np.arange(-1, 3)[:, None, None]:
+    steps = np.arange(-1, 3)[:, None, None]
+    near_cols = np.floor(cols).astype(int) + steps
+    col_weights = kernel(np.abs(cols - near_cols))
+    for row in np.floor(rows).astype(int) + steps:
         over = (row < 0) | (row >= height)
         folded = np.where(row < 0, -1 - row, np.where(over, 2 * height - 1 - row, row))
-        for col in np.floor(cols).astype(int) + np.arange(-1, 3)[:, None, None]:
-            weight = kernel(np.abs(rows - row)) * kernel(np.abs(cols - col))
-            result += weight * pixels[folded, (col + over * width // 2) % width]
+        values = pixels[folded, (near_cols + over * width // 2) % width]
+        result += kernel(np.abs(rows - row)) * (col_weights * values).sum(0)
     return result
 
 
@@ -48,7 +53,7 @@ def tent(x):
 
 
 def keys(x, a=-0.75):
-    return np.where(x < 1, (a + 2) * x**3 - (a + 3) * x**2 + 1, a * (x**3 - 5 * x**2 + 8 * x - 4))
+    return np.where(x < 1, ((a + 2) * x - (a + 3)) * x * x + 1, a * (((x - 5) * x + 8) * x - 4))
 
 
 @pytest.mark.parametrize("pose", POSES)
@@ -66,10 +71,14 @@ def test_any_pose_and_size_matches_the_reference(yaw, pitch, roll, width):
     assert np.abs(panokit.rotate(pixels, *pose, "linear") - reference_rotate(pixels, pose, tent)).max() < 1
 
 
+@pytest.fixture(scope="module")
+def ramps():
+    return np.meshgrid(np.arange(8192, dtype="f4"), np.arange(4096, dtype="f4"))
+
+
 @pytest.mark.parametrize("pose", POSES[1:4])
-def test_8k_samples_within_a_twentieth_of_a_pixel(pose):
-    width = 8192
-    ramps = np.stack(np.meshgrid(np.arange(width, dtype="f4"), np.arange(width // 2, dtype="f4")))
+def test_8k_samples_within_a_twentieth_of_a_pixel(ramps, pose):
+    width = ramps[0].shape[1]
     found = [panokit.rotate(ramp, *pose, "linear") for ramp in ramps]
     near_a_source_pole = found[1].min(1) < 6
     rows = np.flatnonzero(near_a_source_pole | (np.arange(width // 2) % 45 == 0))
@@ -78,6 +87,21 @@ def test_8k_samples_within_a_twentieth_of_a_pixel(pose):
     inside = (cols > 0.1) & (cols < width - 1.1) & (lines > 0.01) & (lines < width // 2 - 1.01)
     assert np.abs(found[0][rows] - cols)[inside].max() < 0.05
     assert np.abs(found[1][rows] - lines)[inside].max() < 0.05
+
+
+@pytest.mark.parametrize("fov", [1, 90, 179])
+@pytest.mark.parametrize("width", [1001, MAX_WIDTH])
+def test_tiles_of_any_view_and_source_are_as_exact(width, fov):
+    def locate(cols, rows):
+        rays = pinhole_rays(cols, rows, 767, 511, fov) @ rotation_matrix(170, 89.8, 20).T
+        return panorama_positions(rays, width, width // 2)
+
+    corners, steps = np.array([(0, 0), (256, 0), (256, 256), (512, 256)]), np.arange(256.0)
+    for (left, top), tile in zip(corners, tile_maps(locate, width, corners, 256), strict=True):
+        cols, rows = locate(left + steps, top + steps[:, None])
+        across = tile.positions[0] - (cols - tile.bounds[2])
+        assert np.abs((across + width / 2) % width - width / 2).max() < 0.05
+        assert np.abs(tile.positions[1] - (rows - tile.bounds[0])).max() < 0.05
 
 
 @pytest.mark.parametrize("interpolation", INTERPOLATIONS)

@@ -33,19 +33,30 @@ def test_night_is_dark_and_more_than_a_tone_curve(day, night):
     assert difference(best_curve[before], after).mean() > 4
 
 
-@pytest.mark.parametrize("style", STYLES)
-def test_the_seam_is_nowhere_special(day, style):
-    def without_streaks(pixels):
-        return relight(pixels, replace(find_lighting(pixels, load_model(style, "style"), 1), streaks=0))
-
-    rolled_back = np.roll(without_streaks(np.roll(day, 512, 1)), 512, 1)
-    assert difference(rolled_back, without_streaks(day)).mean((0, 2)).max() < 0.5
+@pytest.fixture(scope="module")
+def sunny(day):
+    return cv2.circle(day.copy(), (600, 50), 9, (255, 255, 255), -1)
 
 
-@pytest.mark.parametrize("style", STYLES)
-def test_the_sun_is_gone(day, style):
-    sunny = cv2.circle(day.copy(), (600, 50), 9, (255, 255, 255), -1)
-    grey = panokit.restyle(sunny, style).mean(2)
+@pytest.fixture(scope="module", params=STYLES)
+def styled(request, sunny):
+    """Restyles without streaks, and its result for the sunny picture."""
+
+    def restyle(pixels):
+        lighting = find_lighting(pixels, load_model(request.param, "style"), 1)
+        return relight(pixels, replace(lighting, streaks=0))
+
+    return restyle, restyle(sunny)
+
+
+def test_the_seam_is_nowhere_special(sunny, styled):
+    restyle, result = styled
+    rolled_back = np.roll(restyle(np.roll(sunny, 512, 1)), 512, 1)
+    assert difference(rolled_back, result).mean((0, 2)).max() < 0.5
+
+
+def test_the_sun_is_gone(styled):
+    grey = styled[1].mean(2)
     assert abs(np.median(grey[46:54, 596:604]) - np.median(grey[46:54, 620:640])) < 8
 
 
