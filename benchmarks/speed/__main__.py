@@ -38,7 +38,9 @@ calls. Peak memory is what a call added to its process, output included, and for
   calls come from its cache. Only panokit anti-aliases the smaller view.
 - `level` includes its estimate. ffmpeg (cubic) is handed the angles. Hugin is `linefind`, `autooptimiser` and
   `nona`.
-- `night` is the whole `restyle` call, and `pano-i2i` one pass of that preset's network in PyTorch.
+- `night` and `pano-i2i` are one pass of each network: the first in ONNX Runtime at its own 1024x512, the
+  second in PyTorch at 512x256. `panokit restyle` is the whole call.
+- Nothing here is timed on a GPU.
 """
 
 

@@ -13,10 +13,13 @@ from timing import Call, fresh_angles, run
 
 import panokit
 from panokit import nn
+from panokit.models.model import load_model
+from panokit.sphere.pixels import small_copy
 from panokit.sphere.projections import panorama_positions, panorama_rays
 from panokit.sphere.rotations import rotation_matrix
 
 OURS, TABLE, FFMPEG, PY360 = "panokit", "ready table", "ffmpeg v360", "py360convert"
+RESTYLE = "panokit restyle"
 TENSOR_PEERS = ("equilib", "pytorch360convert")
 
 _MODES = {"nearest": "nearest", "linear": "bilinear", "cubic": "bicubic"}
@@ -72,9 +75,13 @@ def from_cubemap(who: str, file: Path) -> Call:
 
 
 def network(who: str, file: Path) -> Call:
-    """The shipped style through the whole verb, or the paper's network alone, untrained."""
+    """The shipped style's network or the whole verb; or the paper's network, untrained."""
     pixels = np.load(file)
     if who == OURS:
+        style = load_model("night", "style")
+        small, code = small_copy(pixels, style.info.width), np.zeros(style.info.code_size, np.float32)
+        return lambda *_: style.run(small, code=code)
+    if who == RESTYLE:
         return lambda *_: panokit.restyle(pixels, "night")
     shape = nn.PanoI2IShape()
     model, picture = nn.PanoI2I(shape).eval().requires_grad_(False), _batch(pixels, 1) / 255

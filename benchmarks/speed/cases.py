@@ -11,14 +11,14 @@ import calls
 import commands
 import numpy as np
 import torch
-from calls import FFMPEG, OURS, PY360, TABLE, TENSOR_PEERS
+from calls import FFMPEG, OURS, PY360, RESTYLE, TABLE, TENSOR_PEERS
 from pictures import Pictures
 from timing import Call
 
 WIDTHS = {"512": 512, "2K": 2048, "5.7K": 5760, "8K": 8192, "16K": 16384}
 DTYPES = ("uint8", "uint16", "float32")
 KERNELS = ("nearest", "linear", "cubic")
-HUGIN, FOLDER, RESTYLE = "Hugin", "panokit, a file of a folder", "panokit restyle"
+HUGIN, FOLDER = "Hugin", "panokit, a file of a folder"
 
 
 class Goal(NamedTuple):
@@ -90,7 +90,9 @@ def tensors(pictures: Pictures, quick: bool) -> Iterator[Case]:
 
 
 def networks(pictures: Pictures, quick: bool) -> Iterator[Case]:
-    contenders = {who: partial(calls.network, who, pictures.array(512)) for who in (OURS, "pano-i2i")}
+    contenders = {
+        who: partial(calls.network, who, pictures.array(512)) for who in (OURS, RESTYLE, "pano-i2i")
+    }
     yield Case(
         "night at 512", contenders, (Goal("pano-i2i with its ensemble", ("pano-i2i",), 15),), least_calls=2
     )

@@ -63,7 +63,8 @@ def tables(results: Results) -> str:
     rows = [[case.name, who, *_cells(timing)] for case, timings in results for who, timing in timings.items()]
     return "\n\n".join(
         [
-            "## Ratios\n\nA ratio is the other's time over panokit's, so more is better.",
+            "## Ratios\n\nA ratio is the other's time over panokit's, so more is better. "
+            "A goal of 0.5x allows panokit twice the other's time.",
             markdown_table(["Case", "Against", "Ratio", "Goal", "Met"], goals),
             "## Times",
             markdown_table(["Case", "Tool", "First call", "Later calls", "Cores busy", "Peak memory"], rows),

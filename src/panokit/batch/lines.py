@@ -17,8 +17,8 @@ from panokit.batch.looks import Look
 from panokit.batch.outcome import Outcome, Status
 from panokit.batch.tables import Row, file_name, number
 from panokit.errors import PanokitError
-from panokit.sphere.resample import Interpolation
 from panokit.sphere.rotations import rotation_angles
+from panokit.sphere.sampler import Interpolation
 from panokit.turns import Turn
 from panokit.upright.tilt import Tilt
 

@@ -11,7 +11,7 @@ from panokit.media import Photo, read, read_header, read_panorama, same_format, 
 from panokit.media.atomic import naming
 from panokit.media.jpeg import Jpeg
 from panokit.sphere.layout import Layout
-from panokit.sphere.resample import Interpolation
+from panokit.sphere.sampler import Interpolation
 from panokit.turns import Turn
 from panokit.upright.tilt import Tilt
 from panokit.video import is_video

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from panokit.batch.frame_lines import ROTATE_KEYS, frame_lines
 from panokit.batch.looks import Look
-from panokit.sphere.resample import Interpolation
+from panokit.sphere.sampler import Interpolation
 from panokit.steady.track import Track
 from panokit.turns import Turn
 from panokit.upright.tilt import Tilt

@@ -13,7 +13,7 @@ from panokit.batch.plan import Plan, sources_outside, target_of
 from panokit.batch.report import read_report
 from panokit.batch.sources import Source, absolute
 from panokit.errors import PanokitError
-from panokit.sphere.resample import Interpolation
+from panokit.sphere.sampler import Interpolation
 from panokit.video import is_video
 
 

@@ -18,6 +18,7 @@ from panokit.batch import progress
 from panokit.batch.outcome import Outcome
 from panokit.errors import PanokitError
 
+DISK_FULL = errno.ENOSPC, errno.EDQUOT
 MAX_DEFAULT_WORKERS = 8  # each holds a picture and its result in memory
 WINDOW = 4  # files in flight for each worker, so that one slow file leaves no worker idle
 
@@ -127,6 +128,6 @@ def _cause(error: Exception) -> str:
 
 
 def _full_disk(error: BaseException | None) -> int | None:
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+    if isinstance(error, OSError) and error.errno in DISK_FULL:
         return error.errno
     return _full_disk(error.__context__) if error else None

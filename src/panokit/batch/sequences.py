@@ -15,7 +15,6 @@ import numpy as np
 
 from panokit import verbs
 from panokit.batch import runner
-from panokit.batch.capture import capture_time
 from panokit.batch.job import Job
 from panokit.batch.ledger import Ledger
 from panokit.batch.operations import Level
@@ -23,6 +22,7 @@ from panokit.batch.outcome import Outcome
 from panokit.batch.plan import Plan
 from panokit.batch.sources import absolute
 from panokit.media import read_panorama, sphere_of
+from panokit.media.capture import capture_time
 from panokit.sphere.pixels import small_copy
 from panokit.steady.horizon import Horizon
 from panokit.steady.tracker import WIDTHS, grey_copy

@@ -18,7 +18,7 @@ from panokit.batch.sources import absolute
 from panokit.errors import PanokitError
 from panokit.media import Photo, read, read_panorama, write
 from panokit.sphere.cube import FACES, ORDER, CubeLayout, faces_in
-from panokit.sphere.resample import Interpolation
+from panokit.sphere.sampler import Interpolation
 from panokit.video import is_video
 
 _FACE_NAMES = {word: face for face in FACES for word in (face, face[0])} | {"top": "up", "bottom": "down"}

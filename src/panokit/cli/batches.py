@@ -1,6 +1,5 @@
 """Runs a batch for a command."""
 
-import errno
 from collections import defaultdict
 from contextlib import ExitStack
 from functools import partial
@@ -17,6 +16,7 @@ from panokit.batch.needs import Models
 from panokit.batch.outcome import Outcome
 from panokit.batch.plan import Plan, check_not_inputs
 from panokit.batch.report import check_report, writing_report
+from panokit.batch.runner import DISK_FULL
 from panokit.batch.sequences import sequence_tilts, with_tilts
 from panokit.batch.sources import absolute, find_sources, passed_over
 from panokit.cli.console import progress_bar, say
@@ -59,7 +59,7 @@ def _carry_out(batch: Batch, workers: runner.Pool | int | None, as_json: bool) -
             say("interrupted; run it again with --resume to go on")
             raise
         except OSError as error:
-            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            if error.errno not in DISK_FULL:
                 raise
             say("the disk is full; make room, and run it again with --resume to go on")
             raise typer.Exit(1) from error

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from panokit.media.tiff import (
+from panokit.media.tiff_patching import (
     EXIF_DIRECTORY,
     GPS_DIRECTORY,
     INTEROPERABILITY,

@@ -15,7 +15,7 @@ from panokit.sphere.layout import Layout
 from panokit.sphere.pixels import colour_channels, is_panorama, resized, white_level
 from panokit.sphere.window import local_mean
 
-_ENOUGH_WIDTH = 2560  # of the full sphere, for a model that only looks
+ENOUGH_WIDTH = 2560  # of the full sphere, for a model that only looks
 _BLACK = 6  # of 255; compression leaves empty corners not quite black
 _FEW = 0.01  # of the pixels
 _LOOK_WIDTH = 32
@@ -29,7 +29,7 @@ def sphere_of(photo: Photo) -> tuple[np.ndarray, float]:
         return eye, 1
     if eye.dtype.kind == "f":
         eye = as_uint8(eye) if display.is_srgb else display.shown(eye, np.uint8)
-    if (shrink := layout.full_width // _ENOUGH_WIDTH) > 1 and min(layout.size) >= 50 * shrink:
+    if (shrink := layout.full_width // ENOUGH_WIDTH) > 1 and min(layout.size) >= 50 * shrink:
         layout = layout.fitted(layout.width // shrink, layout.height // shrink)
         eye = resized(eye, *layout.size)
     if not display.is_srgb and photo.colours().dtype.kind != "f":

@@ -4,7 +4,7 @@ import struct
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from panokit.media.tiff import (
+from panokit.media.tiff_patching import (
     DIRECTORY,
     EXIF_DIRECTORY,
     GPS_DIRECTORY,

@@ -10,8 +10,7 @@ from panokit.sphere.bands import in_bands
 from panokit.sphere.layout import Layout
 from panokit.sphere.maps import KERNEL_REACH, Locate, TileMap, tile_maps, whole_map
 from panokit.sphere.projections import panorama_positions, panorama_rays, pinhole_rays
-from panokit.sphere.sampler import Interpolation as Interpolation
-from panokit.sphere.sampler import Sampler, average, check_interpolation
+from panokit.sphere.sampler import Interpolation, Sampler, average, check_interpolation
 from panokit.sphere.window import cropped_window, padded, window
 
 Rays = Callable[[np.ndarray, np.ndarray], np.ndarray]  # output columns and rows to directions

@@ -6,13 +6,12 @@ import av
 
 from panokit import verbs
 from panokit.media import Photo
+from panokit.media.spheres import ENOUGH_WIDTH
 from panokit.models.model import ModelName
 from panokit.steady.horizon import Horizon
 from panokit.upright.tilt import Tilt
 from panokit.video import Progress, frames
 from panokit.video.clip import Clip, reading
-
-_ENOUGH_WIDTH = 2560
 
 
 def find_horizon(clip: Clip, model: ModelName, progress: Progress) -> Horizon:
@@ -25,6 +24,6 @@ def find_horizon(clip: Clip, model: ModelName, progress: Progress) -> Horizon:
 
 
 def _tilt(frame: av.VideoFrame, eyes: int, model: ModelName) -> Tilt:
-    height = min(frame.width, _ENOUGH_WIDTH) // 2
+    height = min(frame.width, ENOUGH_WIDTH) // 2
     photo = frames.as_photo(frame, (2 * height, eyes * height))
     return verbs.estimate_tilt(Photo(photo.pixels[:height], photo.metadata), model=model)

@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from panokit.errors import PanokitError
-from panokit.media import read_header
-from panokit.media.tiff import Tiff
+from panokit.media.files import read_header
+from panokit.media.tiff_patching import EXIF_DIRECTORY, Tiff
 from panokit.media.xmp import Xmp
 
-_EXIF_DIRECTORY, _TAKEN, _FRACTION = 0x8769, 0x9003, 0x9291
+_TAKEN, _FRACTION = 0x9003, 0x9291
 _XMP_NAMES = ("exif:DateTimeOriginal", "GPano:FirstPhotoDate", "xmp:CreateDate")
 _TIME = re.compile(r"(\d{4})\D(\d\d)\D(\d\d)\D(\d\d):(\d\d):(\d\d)(\.\d+)?")
 
@@ -22,7 +22,7 @@ def capture_time(path: Path) -> float | None:
     except PanokitError:
         return None
     exif, xmp = Tiff(metadata.exif), Xmp(metadata.xmp)
-    fields = exif.subdirectory(exif.fields(exif.first).get(_EXIF_DIRECTORY))
+    fields = exif.subdirectory(exif.fields(exif.first).get(EXIF_DIRECTORY))
 
     def text(tag: int) -> str:
         field = fields.get(tag)
