@@ -49,7 +49,7 @@ Device = Annotated[
 Interpolation = Annotated[Literal["nearest", "linear", "cubic"], Option(help="Use nearest for label maps.")]
 Quality = Annotated[
     int | None,
-    Option(min=1, max=100, help="Of JPEG, WebP, AVIF or video.  [default: as the input's; 90 for video]"),
+    Option(min=1, max=100, help="Of JPEG, WebP, AVIF or video.  [default: the JPEG's; 90 for video]"),
 ]
 Seed = Annotated[int, Option(min=0, help="Random seed.")]
 

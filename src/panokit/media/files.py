@@ -23,7 +23,7 @@ from panokit.media.pictures import as_photo
 from panokit.media.png import Png
 from panokit.media.radiance import Radiance
 from panokit.media.thumbnails import thumbnails
-from panokit.media.tiff_file import TiffFile
+from panokit.media.tiff import TiffFile
 from panokit.media.webp import Webp
 from panokit.media.xmp import Xmp
 from panokit.sphere.layout import Layout

@@ -4,9 +4,10 @@ import struct
 from collections import defaultdict
 
 from panokit.errors import PanokitError
-from panokit.media import exif, tiff
+from panokit.media import exif
 from panokit.media.jpeg_segments import APP0, COMMENT, END, MAX_PAYLOAD, START, Segment, joined
 from panokit.media.metadata import Extra, Metadata, trailer
+from panokit.media.tiff_patching import HEADERS, LONG, Field, Tiff
 from panokit.media.xmp import Xmp
 
 NAME = "JPEG"
@@ -45,7 +46,7 @@ def metadata_of(segments: list[Segment], data: bytes, end: int) -> Metadata:
     for marker, payload, _, start in filter(is_tag, segments):
         prefix = next((key for key in _MARKERS if _MARKERS[key] == marker and payload.startswith(key)), b"")
         body = payload[len(prefix) :]
-        is_second_exif = prefix == exif.PREFIX and found[prefix] and body.startswith(tiff.HEADERS)
+        is_second_exif = prefix == exif.PREFIX and found[prefix] and body.startswith(HEADERS)
         if marker == COMMENT:
             comments.append(payload)
         elif prefix and not is_second_exif:
@@ -96,12 +97,10 @@ def tagged(image: list[Segment], metadata: Metadata, *, needs_jfif: bool = False
 
 def _moved_mpf(payload: bytes, shift: int, first_size: int) -> bytes:
     """The index of a multi-picture file, after the later pictures have moved relative to it."""
-    index = tiff.Tiff(payload[len(_MPF) :])
+    index = Tiff(payload[len(_MPF) :])
     if entries := index.fields(index.first).get(_MP_ENTRIES):
         for number in range(entries.length // _MP_ENTRY_SIZE):
-            size, offset = (
-                tiff.Field(tiff.LONG, 1, entries.start + number * _MP_ENTRY_SIZE + at) for at in (4, 8)
-            )
+            size, offset = (Field(LONG, 1, entries.start + number * _MP_ENTRY_SIZE + at) for at in (4, 8))
             if number == 0:
                 index.set_integer(size, first_size)
             elif index.integer(size):

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from panokit.errors import PanokitError
-from panokit.media import photoshop, tiff
+from panokit.media import photoshop
 from panokit.media.colour import rgb_from_inks
 from panokit.media.depth import shallow_bits
 from panokit.media.format import TAGS, PictureFile, check_channels, decoding
 from panokit.media.metadata import Metadata
 from panokit.media.photo import Photo
 from panokit.media.tiff_directories import BYTE, CUT, LONG8, Dialect, Directory, Entry
+from panokit.media.tiff_patching import EXIF_DIRECTORY, LONG, UNDEFINED
 
 _WHITE_IS_ZERO, _GREY, _RGB, _PALETTE, _CMYK, _YCBCR = 0, 1, 2, 3, 5, 6
 _PREMULTIPLIED, _JPEG = 1, 7
@@ -92,12 +93,12 @@ class TiffFile(PictureFile):
         records = photoshop.iptc_records(metadata.iptc)
         blocks = (
             (_XMP, BYTE, metadata.xmp),
-            (_IPTC, tiff.LONG, records + bytes(-len(records) % 4)),
+            (_IPTC, LONG, records + bytes(-len(records) % 4)),
             (_PHOTOSHOP, BYTE, metadata.iptc),
-            (_ICC, tiff.UNDEFINED, metadata.icc),
+            (_ICC, UNDEFINED, metadata.icc),
         )
         tags |= {
-            tag: Entry(kind, len(data) // (4 if kind == tiff.LONG else 1), data)
+            tag: Entry(kind, len(data) // (4 if kind == LONG else 1), data)
             for tag, kind, data in blocks
             if data
         }
@@ -187,7 +188,7 @@ def _described(tags: Directory) -> Directory:
     kept: Directory = {}
     for tag, entry in tags.items():
         if isinstance(entry, dict):
-            kept[tag] = _described(entry) if tag == tiff.EXIF_DIRECTORY else entry
+            kept[tag] = _described(entry) if tag == EXIF_DIRECTORY else entry
         elif tag not in _STRUCTURE | {_XMP, _IPTC, _PHOTOSHOP, _ICC} and entry.kind < LONG8:
             kept[tag] = entry
     # Such a description is a program's note of the array's shape, which may change.
