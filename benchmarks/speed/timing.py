@@ -22,7 +22,15 @@ _, status, used = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVN
 print(json.dumps([time.perf_counter() - started, used.ru_utime + used.ru_stime, used.ru_maxrss]))
 sys.exit(status != 0)
 """
-_LIBRARIES = ["torch", "equilib", "pytorch360convert", "py360convert", "panokit.nn", "panokit.views"]
+_LIBRARIES = [
+    "torch",
+    "equilib",
+    "pytorch360convert",
+    "py360convert",
+    "panokit.nn",
+    "panokit.verbs",
+    "panokit.views",
+]
 
 
 class Cost(NamedTuple):

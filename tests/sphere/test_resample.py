@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,6 +11,7 @@ from panokit.sphere.pixels import MAX_WIDTH
 from panokit.sphere.projections import panorama_positions, pinhole_rays
 from panokit.sphere.resample import pinhole_view, turn
 from panokit.sphere.rotations import rotation_matrix
+from panokit.sphere.sampler import Sampler
 
 INTERPOLATIONS = ["nearest", "linear", "cubic"]
 POSES = [(0, 0.01, 0), (10, 3, 1), (-140, 20, -121), (0, 90, 0), (0.123, 0, 0), (0, 0, 180)]
@@ -204,3 +206,15 @@ def test_small_pictures_match_the_reference_too(pose, width):
 def test_the_quick_arctangent_is_exact_on_the_axes_and_between():
     y, x = np.meshgrid(*[np.float32([-3, -1, -1e-9, 0, 1e-9, 0.4, 1, 50])] * 2)
     assert np.allclose(atan2(y, x), np.arctan2(y, x), rtol=0, atol=1e-6)
+
+
+@pytest.mark.parametrize("interpolation", INTERPOLATIONS)
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_quicker_pixel_formats_change_no_value(interpolation, dtype):
+    random = np.random.default_rng(0)
+    source = random.integers(0, np.iinfo(dtype).max, (64, 64, 3), dtype, endpoint=True)
+    positions, result = random.uniform(0, 63, (2, 64, 64)).astype(np.float32), np.empty_like(source)
+    Sampler(source, interpolation)(source, positions, result)
+    kernel = getattr(cv2, f"INTER_{interpolation.upper()}")
+    plain = cv2.remap(source, *positions, kernel, borderMode=cv2.BORDER_REPLICATE)
+    assert np.abs(result.astype(int) - plain).max() <= (interpolation != "nearest")

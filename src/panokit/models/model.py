@@ -49,6 +49,7 @@ class Model:
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
         options.intra_op_num_threads = min(cv2.getNumThreads(), MOST_THREADS)
+        options.enable_mem_pattern = False  # it would set a second pool aside after the first picture
         # In a batch, other pictures have a better use for the cores.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         if self.info.kind == "gain-light" and self.device == "cpu":

@@ -6,13 +6,13 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from panokit.nn.layers import pad_sphere
+from panokit.nn.layers import past_poles
 
 
 def interpolated(pictures: Tensor, cols: Tensor, rows: Tensor, mode: str) -> Tensor:
     """(B, C, h, w) values at (B or 1, h, w) positions."""
     batch, _, height, width = pictures.shape
-    scaled = torch.stack([each * (2 / (n - 1)) - 1 for each, n in ((cols, width), (rows, height))], 1)
+    scaled = torch.stack([each * (2 / (n - 1)) for each, n in ((cols, width), (rows, height))], 1).sub_(1)
     grid = scaled.movedim(1, -1).expand(batch, -1, -1, -1)
     return F.grid_sample(pictures, grid, mode, "border", align_corners=True)
 
@@ -42,7 +42,7 @@ class BilinearAtFixedPlaces(torch.autograd.Function):
         result = gradient.new_zeros(batch, channels, height * width)
         for offset, row in ((0, whole - lower), (width, lower)):
             right = row * across
-            for step, share in ((offset, row - right), (offset + 1, right)):
+            for step, share in ((offset, row.sub_(right)), (offset + 1, right)):
                 result.narrow(2, step, height * width - step).scatter_add_(2, index, share)
         return result.view(ctx.shape), None, None
 
@@ -54,7 +54,14 @@ class Padding(torch.autograd.Function):
 
     @staticmethod
     def forward(pictures: Tensor, margin: int) -> Tensor:
-        return pad_sphere(pictures, margin)
+        # The large middle is copied once, where joining rows and then columns would copy it twice.
+        height, width = pictures.shape[-2:]
+        result = pictures.new_empty(*pictures.shape[:-2], height + 2 * margin, width + 2 * margin)
+        middle = result[..., margin:-margin]
+        middle[..., margin:-margin, :] = pictures
+        middle[..., :margin, :], middle[..., -margin:, :] = past_poles(pictures, margin)
+        result[..., :margin], result[..., -margin:] = middle[..., -margin:], middle[..., :margin]
+        return result
 
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:

@@ -14,11 +14,14 @@ def wrap_columns(pictures: Tensor, margin: int) -> Tensor:
 
 def pad_sphere(pictures: Tensor, margin: int) -> Tensor:
     """(B, C, H, W) to (B, C, H + 2 margin, W + 2 margin), continued across the poles and the seam."""
-    top, bottom = (
-        rows.flip(-2).roll(pictures.shape[-1] // 2, -1)
-        for rows in (pictures[..., :margin, :], pictures[..., -margin:, :])
-    )
+    top, bottom = past_poles(pictures, margin)
     return wrap_columns(torch.cat([top, pictures, bottom], -2), margin)
+
+
+def past_poles(pictures: Tensor, margin: int) -> list[Tensor]:
+    """The rows above the top and below the bottom, which lie half a turn away."""
+    ends = pictures[..., :margin, :], pictures[..., -margin:, :]
+    return [rows.flip(-2).roll(pictures.shape[-1] // 2, -1) for rows in ends]
 
 
 def upsample_sphere(features: Tensor, factor: int) -> Tensor:

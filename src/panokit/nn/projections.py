@@ -181,6 +181,7 @@ def _along(batch: Tensor, rays: Tensor, rotations: Tensor, interpolation: Interp
         count = torch.get_num_threads() * max(_CACHED_PIXELS // rays[..., 0].numel(), 1)
     if count >= len(batch):
         return sample_sphere(batch, transformed(rays, rotations), interpolation)
+    rays = rays.movedim(-1, 0).contiguous().movedim(0, -1)  # once, and not for each part
     parts = zip(batch.split(count), rotations.split(count), strict=True)
     return torch.cat([_along(part, rays, turns, interpolation) for part, turns in parts])
 

@@ -1,5 +1,6 @@
 """Reads a window of a picture at given positions, for any dtype and any number of channels."""
 
+from functools import partial
 from typing import Literal
 
 import cv2
@@ -87,10 +88,29 @@ def _soften_glare(source: np.ndarray, positions: np.ndarray, target: np.ndarray,
     np.copyto(target, gentle, where=harsh[..., None] > 0)
 
 
-def _is_faster_with_alpha(source: np.ndarray, target: np.ndarray, interpolation: Interpolation) -> bool:
-    """Some of OpenCV's kernels gain more from a fourth channel than two conversions cost."""
-    gains = interpolation == "linear" or (interpolation == "nearest" and source.dtype == np.uint8)
-    return gains and source.shape[2] == 3 and source.size <= 3 * target.size
+def _remap(
+    source: np.ndarray, positions: np.ndarray, target: np.ndarray, interpolation: Interpolation
+) -> None:
+    """Some of OpenCV's kernels gain more from another pixel format than two conversions cost."""
+    cols, rows = positions
+    remap = partial(
+        cv2.remap,
+        map1=cols,
+        map2=rows,
+        interpolation=_KERNELS[interpolation],
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+    is_small, is_rgb = source.size <= 3 * target.size, source.shape[2] == 3
+    if is_small and interpolation == "cubic" and source.dtype.kind == "u":
+        values, depth = remap(source.astype(np.float32)), cv2.CV_8U if source.itemsize == 1 else cv2.CV_16U
+        cv2.addWeighted(values, 1, values, 0, 0, target, depth)  # the quickest way to round and clip
+    elif is_small and is_rgb and interpolation == "linear":
+        cv2.cvtColor(remap(cv2.cvtColor(source, cv2.COLOR_RGB2RGBA)), cv2.COLOR_RGBA2RGB, dst=target)
+    elif is_small and is_rgb and interpolation == "nearest" and source.dtype == np.uint8:
+        words = remap(cv2.cvtColor(source, cv2.COLOR_RGB2RGBA).view(np.float32))  # copied, not computed with
+        cv2.cvtColor(words[..., None].view(np.uint8), cv2.COLOR_RGBA2RGB, dst=target)
+    else:
+        remap(source, dst=target)
 
 
 def _sample(
@@ -103,12 +123,7 @@ def _sample(
     cols, rows = positions
     kernel = _KERNELS[interpolation]
     if opencv_takes(target):
-        if _is_faster_with_alpha(source, target, interpolation):
-            four = cv2.cvtColor(source, cv2.COLOR_RGB2RGBA)
-            four = cv2.remap(four, cols, rows, kernel, borderMode=cv2.BORDER_REPLICATE)
-            cv2.cvtColor(four, cv2.COLOR_RGBA2RGB, dst=target)
-        else:
-            cv2.remap(source, cols, rows, kernel, dst=target, borderMode=cv2.BORDER_REPLICATE)
+        _remap(source, positions, target, interpolation)
         if limits:
             np.clip(target, *limits, out=target)
     elif interpolation == "nearest":
