@@ -60,10 +60,22 @@ def small_copy(pixels: np.ndarray, width: int, height: int | None = None) -> np.
     return small if colours == 3 else small.repeat(3, 2)
 
 
+def small_grey(pixels: np.ndarray, width: int) -> np.ndarray:
+    """The (width / 2, width) brightness of `small_copy`."""
+    if pixels.dtype == np.uint8 and colour_channels(pixels) == 3:  # one channel shrinks three times as fast
+        return resized(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), width) / np.float32(255)
+    return cv2.cvtColor(small_copy(pixels, width), cv2.COLOR_RGB2GRAY)
+
+
+def halved(pixels: np.ndarray, least_width: int) -> np.ndarray:
+    """As often as it stays that wide. OpenCV halves many times as fast as it shrinks by other ratios."""
+    while pixels.shape[1] >= 2 * least_width and pixels.shape[0] % 2 == pixels.shape[1] % 2 == 0:
+        pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return pixels
+
+
 def resized(pixels: np.ndarray, width: int, height: int | None = None) -> np.ndarray:
     """The picture at (height or width / 2, width), averaged over each pixel's area."""
-    # Halving has a vectorised path in OpenCV that is many times faster than other ratios.
-    while pixels.shape[1] >= 2 * width and pixels.shape[0] % 2 == pixels.shape[1] % 2 == 0:
-        pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    pixels = halved(pixels, width)
     method = cv2.INTER_AREA if pixels.shape[1] >= width else cv2.INTER_LINEAR
     return cv2.resize(pixels, (width, height or width // 2), interpolation=method)

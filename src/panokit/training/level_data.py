@@ -8,7 +8,7 @@ import numpy as np
 from panokit.errors import PanokitError
 from panokit.evaluation.collection import Entry, hold_out, load_panorama, on_all_cores
 from panokit.scenes import render_scene
-from panokit.sphere.pixels import resized, small_copy
+from panokit.sphere.pixels import resized, small_grey
 from panokit.sphere.resample import turn
 from panokit.sphere.rotations import ZENITH, levelling_rotation
 from panokit.training.settings import Scenes
@@ -65,5 +65,5 @@ def _straightened(entry: Entry, width: int) -> np.ndarray:
     if entry.level == "trusted":
         return load_panorama(entry, width)
     picture = load_panorama(entry, LINE_WIDTH)
-    fit = refine_up(find_lines(small_copy(picture, LINE_WIDTH), np.eye(3)), ZENITH, USUAL_TILT)
+    fit = refine_up(find_lines(small_grey(picture, LINE_WIDTH), np.eye(3)), ZENITH, USUAL_TILT)
     return resized(turn(picture, levelling_rotation(fit.up)) if fit.error < CLEAR_FIT else picture, width)

@@ -2,10 +2,11 @@
 
 import math
 
+import cv2
 import numpy as np
 
 from panokit.models.model import Model
-from panokit.sphere.pixels import small_copy
+from panokit.sphere.pixels import halved, small_copy, small_grey
 from panokit.sphere.rotations import angle_between, levelling_rotation
 from panokit.upright.choice import choose_up, glance, is_plain, survey
 from panokit.upright.fields import up_from_field
@@ -34,12 +35,14 @@ def find_tilt(pixels: np.ndarray, model: Model) -> Tilt:
 
 
 def _from_network_and_lines(pixels: np.ndarray, model: Model) -> tuple[np.ndarray, float]:
+    if pixels.dtype == np.uint8:
+        pixels = halved(pixels, FINE_WIDTH)  # once for both copies
     picture = small_copy(pixels, LINE_WIDTH)
     network = Network(picture, model)
     guesses = glance(network)
     if not (plain := is_plain(guesses)):
         guesses = survey(network, guesses)
-    lines = find_lines(picture, levelling_rotation(guesses[-1].up))
+    lines = find_lines(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), levelling_rotation(guesses[-1].up))
     if plain:
         fit = refine_up(lines, *joined(guesses))
         if fit.error < CLEAR_LINES:
@@ -50,7 +53,7 @@ def _from_network_and_lines(pixels: np.ndarray, model: Model) -> tuple[np.ndarra
     guess = network.look_closely(choice.up)
     guess, fit = _past_slopes(guess, lines, axes)
     if pixels.shape[1] >= FINE_WIDTH and CLEAR_LINES < fit.error < NOTHING_BUILT:
-        fine_lines = find_lines(small_copy(pixels, FINE_WIDTH), levelling_rotation(fit.up), WALLS)
+        fine_lines = find_lines(small_grey(pixels, FINE_WIDTH), levelling_rotation(fit.up), WALLS)
         fit = min(fit, refine_up(fine_lines, *guess), key=lambda candidate: candidate.error)
     return fit.up, math.hypot(fit.error, choice.error, LEAST_ERROR)
 

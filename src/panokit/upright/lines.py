@@ -37,10 +37,10 @@ class Lines:
         return self[np.argsort(-self.lengths)[:count]]
 
 
-def find_lines(picture: np.ndarray, rotation: np.ndarray, faces: tuple[np.ndarray, ...] = POSES) -> Lines:
-    """Lines of an (H, W, 3) float picture, in its frame, seen on the faces of a cube turned by `rotation`."""
-    width = picture.shape[1]
-    grey, side = _even_contrast(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)), round(width * FACE_SHARE)
+def find_lines(grey: np.ndarray, rotation: np.ndarray, faces: tuple[np.ndarray, ...] = POSES) -> Lines:
+    """Lines of an (H, W) float picture, in its frame, seen on the faces of a cube turned by `rotation`."""
+    width = grey.shape[1]
+    grey, side = _even_contrast(grey), round(width * FACE_SHARE)
     ends = [np.empty((0, 2, 3))] * len(faces)
 
     def detect(which: slice) -> None:
