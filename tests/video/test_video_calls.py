@@ -41,6 +41,8 @@ def test_a_doubtful_video_gives_a_warning(tmp_path, clips, small):
     [
         (lambda: panokit.level_video("in.mp4", "out.jpg"), "ends in one of"),
         (lambda: panokit.level_video("in.mp4", "out.mp4", (3, 4)), "Tilt"),
+        (lambda: panokit.level_video("in.mp4", Path("in.mp4").absolute()), "is the input"),
+        (lambda: panokit.restyle_video("in.mp4", "in.mp4"), "is the input"),
         (lambda: panokit.rotate_video("in.mp4", "out.mp4", quality=0), "quality"),
         (lambda: panokit.restyle_video("in.mp4", "out.mp4", strength=2), "strength"),
         (lambda: panokit.estimate_track("in.mp4", smooth_heading=-1), "seconds"),

@@ -21,9 +21,9 @@ _NAMES = ("file", "output", "style", "like")
 _DECIMALS = 6  # with fewer, some locales see a date
 _FORMULA_AFTER_SEMICOLON = re.compile(r";(?=[\s\"]*[-+=@])")
 COLUMNS = (
-    *("file", "status", "pitch", "roll", "uncertainty", *ROTATE_KEYS, *LOOK_KEYS, "output", "error"),
-    *("dropped", "companions", "tags_only", "interpolation", "up", "rotation", "recorded"),
-    *("frame", "time", "shot", "frames", "checksum", "companion_files"),
+    *("file", "status", "pitch", "roll", "uncertainty", "frame", "time", *ROTATE_KEYS, *LOOK_KEYS),
+    *("output", "error", "dropped", "companions", "tags_only", "interpolation", "up", "rotation", "recorded"),
+    *("shot", "frames", "checksum", "companion_files"),
 )
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from panokit.batch.looks import Look
 from panokit.batch.tables import Row, number
 from panokit.errors import PanokitError
 from panokit.steady.track import Track
@@ -33,6 +34,7 @@ class FrameLines:
     def __init__(self, lines: Iterable[Row] = ()) -> None:
         self._angles: dict[int, tuple[float, ...]] = {}
         self._notes: dict[int, tuple[float, ...]] = {}
+        self.looks: set[Look] = set()  # as when a spreadsheet's column was filled down
         for line in lines:
             self.add(line)
 
@@ -44,6 +46,8 @@ class FrameLines:
             raise PanokitError("a tilt has no yaw; to turn the heading, call it rotate_yaw")
         if frame in self._angles:
             raise PanokitError(f"frame {frame:.0f} has two lines; delete one of them")
+        if look := Look.of(line):
+            self.looks.add(look)
         if line.keys() & {"pitch", "roll"}:
             tilt = number(line, "pitch"), number(line, "roll")
         elif line.keys() & ROTATE_KEYS:

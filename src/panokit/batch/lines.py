@@ -57,6 +57,8 @@ def _as_written(line: Row) -> Outcome:
 def _with_track(written: Outcome, line: Row, frames: FrameLines) -> Outcome:
     if written.tilt or line.keys() & ROTATE_KEYS:
         raise PanokitError("both the video and its frames have angles; clear its own, or delete their lines")
+    if frames.looks - {written.look}:
+        raise PanokitError("a video has one look; give it on the video's own line, which has no frame")
     track = frames.track(line)
     status: Status = "unsure" if written.status == "unsure" else "ok"
     edited = line.get("checksum", track.checksum) != track.checksum

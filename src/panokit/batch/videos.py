@@ -46,6 +46,7 @@ def convert_video(operation: object, source: Path, target: Path) -> Outcome:
                 target,
                 **look.arguments(),
                 tilt=outcome.track or (Track.constant(turn.rotation) if turn != Turn() else None),
+                interpolation=outcome.interpolation,
                 quality=operation.quality,
                 progress=shown,
             )

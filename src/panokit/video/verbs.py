@@ -75,7 +75,7 @@ def level_video(
     Without either, the track is estimated, and a doubtful one gives an `UnsureTiltWarning`.
     """
     _check_settings(output, quality, interpolation)
-    clip, start = open_video(video), FIRST_PASS if tilt is None else 0
+    clip, start = _source(video, output), FIRST_PASS if tilt is None else 0
     if tilt is None:
         tilt = estimate_track(clip, progress=lambda share: progress(start * share))
         if not tilt.sure:
@@ -116,13 +116,21 @@ def restyle_video(
     strength: float = 1.0,
     like: np.ndarray | Photo | None = None,
     tilt: Tilt | Track | None = None,
+    interpolation: Interpolation = "cubic",
     quality: int | None = None,
     progress: Progress = _silent,
 ) -> tuple[str, ...]:
     """`restyle` without flicker, after undoing any `tilt`. Returns the names of what the output lacks."""
-    _check_settings(output, quality)
+    _check_settings(output, quality, interpolation)
     track, find = None if tilt is None else _as_track(tilt), lighting_finder(style, seed, strength, like)
-    return _written(open_video(video), output, track, find, "cubic", quality, progress)
+    return _written(_source(video, output), output, track, find, interpolation, quality, progress)
+
+
+def _source(video: Video, output: PathLike) -> "Clip":
+    clip = open_video(video)
+    if Path(output).exists() and clip.path.samefile(output):
+        raise PanokitError(f"{output}: this is the input, and inputs are never changed")
+    return clip
 
 
 def _written(
@@ -148,7 +156,7 @@ def _as_track(tilt: Tilt | Track) -> Track:
     return tilt if isinstance(tilt, Track) else Track.constant(tilt.rotation)
 
 
-def _check_settings(output: PathLike, quality: int | None, interpolation: str = "cubic") -> None:
+def _check_settings(output: PathLike, quality: int | None, interpolation: str) -> None:
     check_interpolation(interpolation)
     if not is_video(Path(output)):
         raise PanokitError(f"{output}: a video's name ends in one of {', '.join(CONTAINERS)}")
