@@ -60,6 +60,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> object:
+    if name in ("media", "nn"):  # the packages that the manual names
+        return import_module(f"panokit.{name}")
     for home, names in _HOMES.items():
         if name in names:
             return getattr(import_module(f"panokit.{home}"), name)

@@ -41,6 +41,14 @@ def test_a_command_says_how_to_install_its_extra(tmp_path, extra, words):
     assert f"from the {extra} extra" in result.stderr and "pip install" in result.stderr
 
 
+def test_the_tensor_package_says_how_to_install_its_extra():
+    program = "import sys; sys.modules['torch'] = None; import panokit; panokit.nn"
+    last = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True
+    ).stderr.splitlines()[-1]
+    assert last.startswith("ModuleNotFoundError") and "from the train extra" in last
+
+
 def test_a_local_batch_needs_no_extra(tmp_path):
     assert base_install(tmp_path, "rotate", SAMPLE, "-o", "out", "--yaw", 5).returncode == 0
 

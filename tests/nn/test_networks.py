@@ -60,7 +60,15 @@ def test_onnx_and_pytorch_agree_on_a_shipped_style(panoramas):
 
 def test_a_folder_of_another_network_is_named():
     with pytest.raises(panokit.PanokitError, match="fit a Leveller"):
-        nn.load_weights(nn.Leveller(), load_model("fog", "style").folder)
+        nn.load_weights(nn.Leveller(), str(load_model("fog", "style").folder))
+
+
+@pytest.mark.parametrize(("load", "width"), [(nn.load_leveller, 252), (nn.load_style, 1024)])
+def test_a_trained_network_refuses_pictures_that_it_would_misread(load, width):
+    network = load()
+    for wrong in torch.rand(1, 3, 256, 512), torch.zeros(1, 3, width // 2, width, dtype=torch.uint8):
+        with pytest.raises(panokit.PanokitError, match=f"{width}. floats in 0..1"):
+            network(wrong)
 
 
 def test_a_quantized_layer_is_close_to_its_original():

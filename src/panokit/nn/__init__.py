@@ -1,5 +1,12 @@
 """PyTorch layers, networks and losses for panoramas. Pictures are (B, C, H, W), RGB in 0..1."""
 
+from panokit.errors import missing_extra
+
+try:
+    import timm  # noqa: F401 - it needs PyTorch, and so stands for both
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError(str(missing_extra("train", error.name)), name=error.name) from None
+
 from panokit.nn.compact.critic import ViewCritic
 from panokit.nn.compact.restyler import Restyler
 from panokit.nn.direct import DirectUpright

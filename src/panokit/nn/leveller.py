@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from panokit.nn.layers import WrappedConv2d, conv_block
 from panokit.nn.resample import panorama_grid
-from panokit.nn.trunk import DEPTH, PATCH, WIDTH, Trunk, as_maps
+from panokit.nn.trunk import DEPTH, PATCH, WIDTH, Trunk, as_maps, check_panoramas
 
 ADAPTED_BLOCKS = 5  # the last of the trunk
 ADAPTER_WIDTH = 48
@@ -48,11 +48,12 @@ class Leveller(nn.Module):
 
     Each cell votes for up in its own east, north and outward frame. A post knows which way is up across the
     view, and the horizon knows its own height, so the two parts are weighted apart and the votes are joined
-    by least squares. W is a multiple of 28.
+    by least squares. W is the `width` that it was trained at, a multiple of 28.
     """
 
-    def __init__(self, pretrained: bool = False) -> None:
+    def __init__(self, pretrained: bool = False, width: int = 252) -> None:
         super().__init__()
+        self.width = width
         self.trunk = Trunk(pretrained)
         self.adapters = nn.ModuleList(Adapter() for _ in range(ADAPTED_BLOCKS))
         self.mix = conv_block(2 * WIDTH + 2, HEAD_WIDTH, 1)
@@ -63,6 +64,7 @@ class Leveller(nn.Module):
         self.doubt = nn.Sequential(nn.Linear(HEAD_WIDTH + 4, 32), nn.ReLU(), nn.Linear(32, 1))
 
     def forward(self, picture: Tensor) -> tuple[Tensor, Tensor]:
+        check_panoramas(picture, self.width)
         return self.join(self.votes(picture))
 
     def votes(self, picture: Tensor) -> Votes:

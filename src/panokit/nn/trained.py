@@ -4,7 +4,7 @@ from pathlib import Path
 
 import safetensors.torch
 
-from panokit.models.info import WEIGHTS_FILE
+from panokit.models.info import WEIGHTS_FILE, ModelInfo
 from panokit.models.model import ModelName, model_folder
 from panokit.nn.compact.effects import Effects
 from panokit.nn.compact.restyler import Restyler
@@ -14,8 +14,9 @@ from panokit.nn.weights import load_weights
 
 def load_leveller(name: ModelName = "leveller") -> Leveller:
     """The network alone: one look at (B, 3, 126, 252) pictures, without the lines that make it exact."""
-    network = Leveller()
-    load_weights(network, model_folder(name, "leveller"))
+    folder = model_folder(name, "leveller")
+    network = Leveller(width=ModelInfo.load(folder).width)
+    load_weights(network, folder)
     return network.eval()
 
 

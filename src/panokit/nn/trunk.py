@@ -6,6 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from panokit.errors import PanokitError
 from panokit.nn.backbone import from_timm
 
 TRUNK = "vit_small_patch14_dinov2.lvd142m"
@@ -72,6 +73,13 @@ class Trunk(nn.Module):
         patches = self.patches((pictures - self.mean) / self.std)
         patches = patches + F.interpolate(self.positions, patches.shape[-2:], mode="bicubic")
         return torch.cat([self.summary.expand(patches.shape[0], -1, -1), patches.flatten(2).mT], 1)
+
+
+def check_panoramas(pictures: Tensor, width: int) -> None:
+    """Other pictures would give a network's wrong answer, or an error from deep inside it."""
+    if pictures.shape[1:] != (3, width // 2, width) or not pictures.is_floating_point():
+        found = f"{tuple(pictures.shape)} of {pictures.dtype}"
+        raise PanokitError(f"expected (B, 3, {width // 2}, {width}) floats in 0..1, not {found}")
 
 
 def as_maps(tokens: Tensor, rows: int) -> Tensor:

@@ -6,11 +6,13 @@ import safetensors.torch
 from torch import nn
 
 from panokit.errors import PanokitError
+from panokit.media.atomic import PathLike
 from panokit.models.info import ModelInfo
 
 
-def load_weights(network: nn.Module, folder: Path) -> None:
+def load_weights(network: nn.Module, folder: PathLike) -> None:
     """Fill a network of the shape that the model folder was trained with."""
+    folder = Path(folder)
     files = {
         name.rpartition("-")[0]: path for name, path in ModelInfo.load(folder).weight_files(folder).items()
     }

@@ -46,7 +46,7 @@ class LevelTask(Task):
         self.pictures = LevelPictures(entries, width, settings.validation_share, settings.rendered_scenes)
         self.entries, self.preparation = self.pictures.entries, self.pictures.preparation
         self.held = [load_panorama(entry, width) for entry in self.pictures.held or self.entries[:SHEET_ROWS]]
-        self.network = Leveller(settings.pretrained)
+        self.network = Leveller(settings.pretrained, settings.width)
 
     def prepare(self, own: Part) -> None:
         self.pictures.render(own)

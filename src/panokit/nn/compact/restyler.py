@@ -3,9 +3,11 @@
 from torch import Tensor, nn
 
 from panokit.nn.compact.effects import Effects
+from panokit.nn.compact.looks import CODE_SIZE
 from panokit.nn.compact.painter import Painter
-from panokit.nn.compact.reader import Reading, SceneReader
+from panokit.nn.compact.reader import READER_WIDTH, Reading, SceneReader
 from panokit.nn.compact.scene import Scene, take_apart
+from panokit.nn.trunk import check_panoramas
 
 
 class Restyler(nn.Module):
@@ -16,7 +18,10 @@ class Restyler(nn.Module):
         self.reader = SceneReader().requires_grad_(False).eval()
         self.painter = Painter(effects)
 
-    def forward(self, picture: Tensor, code: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, picture: Tensor, code: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """Without codes, the typical look."""
+        check_panoramas(picture, READER_WIDTH)
+        code = picture.new_zeros(len(picture), CODE_SIZE) if code is None else code
         result, gain = self.painter(self.scene(picture, self.reader.read(picture)), code)
         return gain, result - picture * gain
 
