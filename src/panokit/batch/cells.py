@@ -12,13 +12,12 @@ from typing import Any
 
 from panokit.batch.frame_lines import ROTATE_KEYS
 from panokit.batch.looks import LOOK_KEYS
-from panokit.batch.tables import Row, number, plain_number
+from panokit.batch.tables import DECIMALS, Row, number, plain_number
 from panokit.errors import PanokitError
 
 _ANGLES = ("pitch", "roll", *ROTATE_KEYS)
 _NUMBERS = (*_ANGLES, "uncertainty", "strength")
 _NAMES = ("file", "output", "style", "like")
-_DECIMALS = 6  # with fewer, some locales see a date
 _FORMULA_AFTER_SEMICOLON = re.compile(r";(?=[\s\"]*[-+=@])")
 COLUMNS = (
     *("file", "status", "pitch", "roll", "uncertainty", "frame", "time", *ROTATE_KEYS, *LOOK_KEYS),
@@ -53,7 +52,7 @@ def line_of(row: Row) -> Row:
 
 def _cell(key: str, value: Any) -> str:
     if key in _NUMBERS:
-        return f"{value:z.{_DECIMALS}f}"
+        return f"{value:z.{DECIMALS}f}"
     if isinstance(value, bool):
         return "yes"  # spreadsheets translate "true"
     if not isinstance(value, str):
@@ -85,9 +84,9 @@ def _is_worn_number(cell: str, exact: float, may_be_rounded: bool) -> bool:
     text = plain_number(cell)
     ungrouped = re.sub(r"[.'\s\N{RIGHT SINGLE QUOTATION MARK}]", "", text)
     with suppress(ValueError):
-        if int(ungrouped) == int(f"{exact:.{_DECIMALS}f}".replace(".", "")):
+        if int(ungrouped) == int(f"{exact:.{DECIMALS}f}".replace(".", "")):
             return True
     with suppress(ValueError):
-        decimals = min(len(text.partition(".")[2]) or _DECIMALS, _DECIMALS) if may_be_rounded else _DECIMALS
-        return abs(float(text) - exact) <= 0.5 * 10.0**-decimals + 0.5 * 10.0**-_DECIMALS
+        decimals = min(len(text.partition(".")[2]) or DECIMALS, DECIMALS) if may_be_rounded else DECIMALS
+        return abs(float(text) - exact) <= 0.5 * 10.0**-decimals + 0.5 * 10.0**-DECIMALS
     return False

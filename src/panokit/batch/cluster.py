@@ -68,7 +68,8 @@ class _ThisThreadsStdout:
 
 
 def _connect(address: str) -> None:
-    address = os.environ.get("RAY_ADDRESS") or address if address == "auto" else address
+    if address == "auto":
+        address = os.environ.get("RAY_ADDRESS") or address
     # Given "local" or nothing, Ray would start a cluster of its own.
     if not (match := re.fullmatch(r"auto|([^\s/]+):([0-9]{1,5})", address)) or int(match[2] or 0) >= 2**16:
         raise PanokitError(f"--ray takes the head node's HOST:PORT, or auto, not {address!r}")

@@ -12,14 +12,13 @@ import numpy as np
 
 from panokit.batch.outcome import Outcome
 from panokit.batch.replay import located_lines, names_of
-from panokit.batch.tables import Row, Table, file_name, key_of, number, row_of
+from panokit.batch.tables import DECIMALS, Row, Table, file_name, key_of, number, row_of
 from panokit.errors import PanokitError
 from panokit.media import read_header
 from panokit.sphere.layout import Layout
 from panokit.turns import Turn
 
 _PIXELS, _ANGLES = ("x", "y"), ("yaw", "pitch")
-_DECIMALS = 6
 _MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -61,7 +60,7 @@ def moved_points(report: Path, points: Path, invert: bool = False) -> bytes:
                 moved |= _moved_angles(row, line.turn.inverse() if invert else line.turn)
             for name in record:
                 if (value := moved.get(key_of(name))) is not None:
-                    text = f"{value:z.{_DECIMALS}f}"
+                    text = f"{value:z.{DECIMALS}f}"
                     record[name] = text.replace(".", mark) if table.is_csv else float(text)
     return _encoded(table, [record for _, record in records])
 

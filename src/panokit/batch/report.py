@@ -27,11 +27,9 @@ def read_report(path: PathLike) -> list[Outcome]:
     The lines of a video's frames become the `track` of its own line, which then has no `turn` either.
     """
     table = Table(Path(path), {"file"})
-    lines, frames, seen = (
-        dict[Path, tuple[int, Row]](),
-        defaultdict[Path, FrameLines](FrameLines),
-        dict[Path, int](),
-    )
+    lines: dict[Path, tuple[int, Row]] = {}
+    frames: dict[Path, FrameLines] = defaultdict(FrameLines)
+    seen: dict[Path, int] = {}
     for count, record in table:
         with table.at(count):
             row = row_of(record)

@@ -17,7 +17,7 @@ from panokit.media.atomic import naming
 
 Row = dict[str, Any]  # keys in lower case, and no empty values
 
-_DELIMITERS = ",;\t"
+DECIMALS = 6  # of a number in a cell; with fewer, some locales see a date
 _DEGREES = re.compile(r"[(\[](°|deg|degrees)[)\]]|°")
 _WORKBOOKS = {".xlsx", ".xls", ".ods", ".numbers"}
 _SIGNS = str.maketrans(
@@ -30,6 +30,11 @@ def is_csv(path: Path) -> bool:
     if path.suffix.lower() in _WORKBOOKS:
         raise PanokitError(f"{path}: workbooks are neither read nor written; use .csv or .jsonl")
     return path.suffix.lower() in (".csv", ".tsv")
+
+
+def delimiter_of(header: str) -> str:
+    """A header holds nothing but names, so its commonest separator is the file's."""
+    return max(",;\t", key=header.count)
 
 
 class Table:
@@ -71,7 +76,7 @@ class Table:
 
     def _read_header(self, file: TextIO) -> int:
         for count, text in enumerate(file, 1):
-            self.delimiter = max(_DELIMITERS, key=text.count)
+            self.delimiter = delimiter_of(text)
             self.header = self._unpacked(
                 next(csv.reader([text], delimiter=self.delimiter, skipinitialspace=True), [])
             )

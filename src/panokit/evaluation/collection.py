@@ -14,6 +14,7 @@ import cv2
 import numpy as np
 
 from panokit.batch.sources import absolute, pictures_in
+from panokit.batch.tables import delimiter_of
 from panokit.errors import PanokitError
 from panokit.evaluation.layouts import is_left_out, layout_labels
 from panokit.media import read_panorama, sphere_of
@@ -127,8 +128,7 @@ def _listed_in_manifest(folder: Path) -> list[Entry]:
 def _read_manifest(path: Path) -> list[Entry]:
     try:
         text = path.read_text(encoding="utf-8-sig")
-        # The header holds nothing but names, so its commonest separator is the file's.
-        delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
+        delimiter = delimiter_of(text.lstrip().partition("\n")[0])
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
         rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader if "".join(row).strip()]
     except (OSError, UnicodeError, csv.Error) as error:

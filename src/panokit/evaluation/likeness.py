@@ -37,7 +37,8 @@ class InceptionFeatures:
     """With `fast`, in bfloat16 where the processor has it."""
 
     def __init__(self, fast: bool = False) -> None:
-        self._dtype = torch.bfloat16 if fast and torch.cpu._is_avx512_bf16_supported() else torch.float32
+        native = torch.cpu.get_capabilities().get("avx512_bf16")
+        self._dtype = torch.bfloat16 if fast and native else torch.float32
         self._network = from_timm(INCEPTION, pretrained=True, num_classes=0).eval()
         self._network.to(self._dtype).to(memory_format=torch.channels_last)
 

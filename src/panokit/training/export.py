@@ -17,7 +17,7 @@ import torch
 from torch import Tensor, nn
 
 from panokit.media import write_bytes
-from panokit.models.info import ENCODER_FILE, GRAPH_FILE, PHOTO_SIZE, SHARED_NAME, WEIGHTS_FILE
+from panokit.models.info import ENCODER_FILE, GRAPH_FILE, PHOTO_SIZE, SHARED_NAME, WEIGHTS_FILE, ModelInfo
 from panokit.nn.weights import shared_parts
 from panokit.training.lowering import lower
 
@@ -55,6 +55,11 @@ class _WeightsAsInputs(nn.Module):
         return self.call([w.float() if w.is_floating_point() else w for w in weights], inputs)
 
 
+def example_inputs(info: ModelInfo) -> dict[str, Tensor]:
+    code = {"code": torch.zeros(1, info.code_size)} if info.code_size else {}
+    return {"picture": torch.rand(1, 3, info.width // 2, info.width)} | code
+
+
 def export_network(
     network: nn.Module, inputs: dict[str, Tensor], output_names: tuple[str, ...], folder: Path
 ) -> tuple[str, ...]:
@@ -89,12 +94,9 @@ def export_network(
         _forget_origins(model.graph)
         write_bytes(folder / file, model.SerializeToString())
     shared = {place.location for place in places.values()} - {WEIGHTS_FILE}
-    for path in folder.iterdir():  # an earlier run's
-        if (SHARED_NAME.fullmatch(path.name) or path.name == ENCODER_FILE) and path.name not in {
-            *shared,
-            *graphs,
-        }:
-            path.unlink()
+    for name in {path.name for path in folder.iterdir()} - {*shared, *graphs}:
+        if SHARED_NAME.fullmatch(name) or name == ENCODER_FILE:  # an earlier run's
+            (folder / name).unlink()
     return tuple(sorted(shared))
 
 

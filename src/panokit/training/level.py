@@ -99,9 +99,6 @@ class LevelTask(Task):
     def describe(self, terms: str, non_commercial: bool) -> ModelInfo:
         return ModelInfo("up", self.settings.width, terms, non_commercial)
 
-    def example_inputs(self) -> dict[str, Tensor]:
-        return {"picture": torch.rand(1, 3, self.settings.width // 2, self.settings.width)}
-
     @property
     def other_sources(self) -> str:
         return f"{self.pictures.note} {super().other_sources}".strip()

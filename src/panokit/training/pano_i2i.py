@@ -153,13 +153,6 @@ class PanoI2ITask(Task):
     def describe(self, terms: str, non_commercial: bool) -> ModelInfo:
         return ModelInfo("picture", self.settings.width, terms, non_commercial, self.settings.code_size)
 
-    def example_inputs(self) -> dict[str, Tensor]:
-        width = self.settings.width
-        return {
-            "picture": torch.rand(1, 3, width // 2, width),
-            "code": torch.zeros(1, self.settings.code_size),
-        }
-
     def assess(self, folder: Path) -> str:
         return measure_style(folder, self.held, self.held_apart)
 

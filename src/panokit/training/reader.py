@@ -132,9 +132,6 @@ class ReaderTask(Task):
     def describe(self, terms: str, non_commercial: bool) -> ModelInfo:
         return ModelInfo("scene", READER_WIDTH, terms, non_commercial)
 
-    def example_inputs(self) -> dict[str, Tensor]:
-        return {"picture": torch.rand(1, 3, READER_WIDTH // 2, READER_WIDTH)}
-
     @property
     def other_sources(self) -> str:
         count = Counter(self.settings.rendered_scenes).total()

@@ -14,7 +14,7 @@ from panokit.media.atomic import SCRATCH_PREFIX, SCRATCH_SUFFIX
 from panokit.models.info import CARD_FILE, INFO_FILE, SETTINGS_FILE
 from panokit.training.card import model_card, terms_of
 from panokit.training.checkpoint import CHECKPOINT_FILE
-from panokit.training.export import export_network
+from panokit.training.export import example_inputs, export_network
 from panokit.training.loop import LOG_FOLDER, SAMPLE_FOLDER, Loop, Reporter
 from panokit.training.settings import Settings
 from panokit.training.task import Task
@@ -86,8 +86,8 @@ def _open_folder(folder: Path, settings: Settings, resume: bool) -> None:
 
 def _finish(loop: Loop, folder: Path, command: str) -> None:
     task = loop.task
-    shared = export_network(loop.average, task.example_inputs(), task.output_names, folder)
-    info = replace(task.describe(*terms_of(task.entries)), shared=shared)
+    info = task.describe(*terms_of(task.entries))
+    info = replace(info, shared=export_network(loop.average, example_inputs(info), task.output_names, folder))
     info.save(folder)
     card = model_card(folder.resolve().name, command, task, info, loop.position, task.assess(folder))
     write_bytes(folder / CARD_FILE, card.encode(errors="replace"))

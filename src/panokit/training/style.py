@@ -125,12 +125,6 @@ class StyleTask(Task):
             "gain-light", READER_WIDTH, terms, non_commercial, CODE_SIZE, streaks=self.settings.streaks
         )
 
-    def example_inputs(self) -> dict[str, Tensor]:
-        return {
-            "picture": torch.rand(1, 3, READER_WIDTH // 2, READER_WIDTH),
-            "code": torch.zeros(1, CODE_SIZE),
-        }
-
     @property
     def other_sources(self) -> str:
         return (

@@ -50,9 +50,6 @@ class Task(nn.Module, ABC):
     def describe(self, terms: str, non_commercial: bool) -> ModelInfo: ...
 
     @abstractmethod
-    def example_inputs(self) -> dict[str, Tensor]: ...
-
-    @abstractmethod
     def assess(self, folder: Path) -> str:
         """Measure the exported model, calibrate it if need be, and return the figures for its card."""
 

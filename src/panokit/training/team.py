@@ -167,7 +167,7 @@ def _fabric(settings: Settings, devices: int, nodes: int) -> Fabric:
     if cuda and devices > torch.cuda.device_count():
         raise PanokitError(f"{devices} processes need a GPU each; there are {torch.cuda.device_count()}")
     # Without hardware for it, bfloat16 is several times slower than float32.
-    native = torch.cuda.is_bf16_supported(False) if cuda else torch.cpu._is_avx512_bf16_supported()
+    native = torch.cuda.is_bf16_supported(False) if cuda else torch.cpu.get_capabilities().get("avx512_bf16")
     bfloat16 = native if settings.precision == "auto" else settings.precision == "bfloat16"
     logging.getLogger("lightning_fabric.utilities").setLevel(logging.WARNING)
     return Fabric(

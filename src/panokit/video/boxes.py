@@ -8,14 +8,8 @@ from typing import BinaryIO
 
 from panokit.errors import PanokitError
 
-_PARENTS = {
-    b"moov": 0,
-    b"trak": 0,
-    b"mdia": 0,
-    b"minf": 0,
-    b"stbl": 0,
-    b"stsd": 8,
-}  # bytes before the children
+# From the outermost in, each with the bytes before its children.
+_PARENTS = {b"moov": 0, b"trak": 0, b"mdia": 0, b"minf": 0, b"stbl": 0, b"stsd": 8}
 _LARGEST_INDEX = 1 << 30
 
 

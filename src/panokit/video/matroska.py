@@ -55,9 +55,8 @@ def finish(
         video = [
             child for child in video if child[0] not in (_STEREO, _PROJECTION, _COLOUR, *_SHOWN, _SHOWN_UNIT)
         ]
-        video += zip(
-            _SHOWN, (shown[0].to_bytes(4), (shown[1] // eyes).to_bytes(4)), strict=True
-        )  # of one eye
+        one_eye = shown[0], shown[1] // eyes
+        video += [(kind, side.to_bytes(4)) for kind, side in zip(_SHOWN, one_eye, strict=True)]
         video += [(_STEREO, _TOP_BOTTOM_LEFT_FIRST)] if eyes == 2 else []
         video += [(_COLOUR, _joined(colour))] if (colour := _with_light_levels(colour, light_levels)) else []
         angles = [(_YAW + axis, struct.pack(">f", angle)) for axis, angle in enumerate(pose)]
