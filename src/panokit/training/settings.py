@@ -24,9 +24,8 @@ from panokit.nn.trunk import PATCH
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 Amount = Annotated[float, Field(ge=0, le=1)]
-Scenes = dict[
-    Literal["empty-room", "furnished-room", "street", "landscape"], NonNegativeInt
-]  # how many of each
+# How many of each to render.
+Scenes = dict[Literal["empty-room", "furnished-room", "street", "landscape"], NonNegativeInt]
 Width = Annotated[int, Field(ge=128, multiple_of=64)]
 
 
