@@ -10,6 +10,7 @@ from panokit.nn.layers import WrappedConv2d, conv_block
 from panokit.nn.resample import panorama_grid
 from panokit.nn.trunk import DEPTH, PATCH, WIDTH, Trunk, as_maps, check_panoramas
 
+LEVELLER_WIDTH = 252  # pixels, by default
 ADAPTED_BLOCKS = 5  # the last of the trunk
 ADAPTER_WIDTH = 48
 ADAPTER_SCALE = 0.1  # about the size of the trunk's tokens
@@ -51,7 +52,7 @@ class Leveller(nn.Module):
     by least squares. W is the `width` that it was trained at, a multiple of 28.
     """
 
-    def __init__(self, pretrained: bool = False, width: int = 252) -> None:
+    def __init__(self, pretrained: bool = False, width: int = LEVELLER_WIDTH) -> None:
         super().__init__()
         self.width = width
         self.trunk = Trunk(pretrained)

@@ -20,6 +20,7 @@ from pydantic import (
 from panokit.errors import PanokitError
 from panokit.nn.backbone import DEFAULT_BACKBONE
 from panokit.nn.compact.effects import Effects
+from panokit.nn.leveller import LEVELLER_WIDTH
 from panokit.nn.trunk import PATCH
 
 Share = Annotated[float, Field(ge=0, lt=1)]
@@ -80,7 +81,7 @@ class LevelSettings(Settings):
     learning_rate: PositiveFloat = 2e-3
     checkpoint_every: PositiveInt = 500
     validation_share: Share = 0.2
-    width: Annotated[int, Field(ge=112, multiple_of=2 * PATCH)] = 252
+    width: Annotated[int, Field(ge=112, multiple_of=2 * PATCH)] = LEVELLER_WIDTH
     skip_scenes: list[str] = []
     rendered_scenes: Scenes = {"empty-room": 1000, "furnished-room": 600, "street": 200, "landscape": 900}
     rendered_share: Share = 0.5  # of each batch
