@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from panokit.media.atomic import SCRATCH_PREFIX, SCRATCH_SUFFIX
+from panokit.media.atomic import drafts_in
 
 
 class Leftovers:
@@ -16,7 +16,7 @@ class Leftovers:
 
     def note_beside(self, targets: Iterable[Path]) -> None:
         for folder in {target.parent for target in targets}:
-            self._paths.update(folder.glob(f"{SCRATCH_PREFIX}*{SCRATCH_SUFFIX}"))
+            self._paths.update(drafts_in(folder))
 
     def remove(self) -> None:
         while self._paths:

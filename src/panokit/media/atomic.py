@@ -42,6 +42,11 @@ def drafting(target: Path, name: str | None = None) -> Iterator[Path]:
             draft.unlink()
 
 
+def drafts_in(folder: Path) -> Iterator[Path]:
+    """The hidden files and folders of writes that are going on, or that a kill cut short."""
+    return folder.glob(f"{SCRATCH_PREFIX}*{SCRATCH_SUFFIX}")
+
+
 @contextmanager
 def naming(path: PathLike) -> Iterator[None]:
     """Turn what goes wrong with a file into one line that names it."""

@@ -10,7 +10,7 @@ import torch
 from panokit.errors import PanokitError
 from panokit.evaluation.collection import Entry, read_collection
 from panokit.media import write_bytes
-from panokit.media.atomic import SCRATCH_PREFIX, SCRATCH_SUFFIX
+from panokit.media.atomic import drafts_in
 from panokit.models.info import CARD_FILE, INFO_FILE, SETTINGS_FILE
 from panokit.training.card import model_card, terms_of
 from panokit.training.checkpoint import CHECKPOINT_FILE
@@ -75,7 +75,7 @@ def _plan(loop: Loop) -> str:
 
 
 def _open_folder(folder: Path, settings: Settings, resume: bool) -> None:
-    for draft in folder.glob(f"{SCRATCH_PREFIX}*{SCRATCH_SUFFIX}"):  # of a checkpoint that a kill cut short
+    for draft in drafts_in(folder):  # of a checkpoint that a kill cut short
         draft.unlink()
     if not resume:
         (folder / CHECKPOINT_FILE).unlink(missing_ok=True)
